@@ -56,7 +56,8 @@ def relu_on_its_own(model, x):
 
 
 def quantized_only_ahead_of_layers(model, x):
-    statistics = model.array([8]), model.array([8]), model.array([8]), np.ones(8, float32)
+    """The normalization only scales. A shift folds only where no byte changes."""
+    statistics = model.array([8]), np.zeros(8, float32), np.zeros(8, float32), np.ones(8, float32)
     y = model.node("Relu", model.node("BatchNormalization", conv(model, x), *statistics))
     return model.node("MaxPool", y, kernel_shape=[2, 2], strides=[2, 2])
 
@@ -167,15 +168,18 @@ def test_host_operators_between_layers(machine, tmp_path):
 def test_onnx_runtimes_own_operators(tmp_path):
     model, given, wanted = Model(), Quantization(0.03, np.uint8(120)), Quantization(0.02, np.uint8(90))
     a, b = ((model.input([1, 4, 5, 6], np.uint8), *given.operands) for _ in range(2))
+    overhanging = {"kernel_shape": [2, 3], "strides": [2, 2], "ceil_mode": 1, "count_include_pad": 1}
     nodes = [
         ("QLinearMul", [*a, *b, *wanted.operands], {}),
         ("QLinearSigmoid", [*a, *wanted.operands], {}),
         ("QLinearLeakyRelu", [*a, *wanted.operands], {"alpha": 0.2}),
         ("QLinearSoftmax", [*a, float32(1 / 256), np.uint8(0)], {"axis": -1, "opset": 13}),
+        ("QLinearSoftmax", [*a, float32(1 / 256), np.uint8(0)], {"opset": 11}),
         ("QLinearConcat", [*wanted.operands, *a, *b], {"axis": 1}),
         ("QLinearWhere", [model.feed(model.array([1, 4, 5, 6]) > 0), *a, *b, *wanted.operands], {}),
         ("QLinearGlobalAveragePool", [*a, *wanted.operands], {"channels_last": 1}),
         ("QLinearAveragePool", [*a, *wanted.operands], {"kernel_shape": [2, 2], "strides": [2, 2]}),
+        ("QLinearAveragePool", [*a, *wanted.operands], overhanging),
         ("NhwcMaxPool", a[:1], {"kernel_shape": [2, 2]}),
         ("DynamicQuantizeMatMul", [model.input([3, 8]), model.array([8, 4], int8), float32(0.01)], {}),
     ]

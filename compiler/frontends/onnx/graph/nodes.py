@@ -1,8 +1,9 @@
 """Values and nodes. Every shape is static."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -86,11 +87,19 @@ class Node:
 class Value:
     dtype: np.dtype[Any]
     shape: Shape
-    data: Array | None = None
-    """Its contents, if the compiler knows them."""
+    contents: Array | Callable[[], Array] | None = None
+    """If the compiler knows them: the array, or a function that computes it when `data` is first read."""
     node: Node | None = None
     """What computes it. A folded value keeps its node, so that rules can still see that weights were dequantized."""
     position: int = 0
+
+    @cached_property
+    def data(self) -> Array | None:
+        return self.contents() if callable(self.contents) else self.contents
+
+    @property
+    def is_known(self) -> bool:
+        return self.contents is not None
 
     @property
     def rank(self) -> int:
@@ -142,7 +151,10 @@ class Own:
     MATMUL = "systolab.MatMul"
     """(a, b, their zero points) to i32, all of rank 2 or more; `bias`."""
     RESCALE = "systolab.Rescale"
-    """`f32(sums)·scale + offset` on the result of a layer. The offset, or None, is what its bias was too coarse for."""
+    """`f32(sums)·scale + offset` on the result of a layer. The offset, or None, is what its bias was too coarse for.
+
+    `is_plain` says that nothing was folded into the layer but its own float bias, which ONNX Runtime rounds.
+    """
     REQUANTIZE = "systolab.Requantize"
     """Of a layer's result; `scale`: one, or one for each channel; `clamp`."""
     ADD = "systolab.QuantizedAdd"
@@ -156,10 +168,10 @@ def constant(data: ArrayLike, dtype: DTypeLike | None = None) -> Value:
 
 def needed_nodes(nodes: Sequence[Node], outputs: Iterable[Value]) -> list[Node]:
     """Those of `nodes`, which are in order, that must run to compute `outputs`."""
-    needed = {value.node for value in outputs if value.data is None}
+    needed = {value.node for value in outputs if not value.is_known}
     for node in reversed(nodes):
         if node in needed:
-            needed.update(value.node for value in node.operands if value.data is None)
+            needed.update(value.node for value in node.operands if not value.is_known)
     return [node for node in nodes if node in needed]
 
 

@@ -12,8 +12,9 @@ import onnx
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Source, Unsupported, Value, constant, printable
+from systolab.compiler.frontends.onnx.graph.precision import is_half, narrowed, widened
 from systolab.compiler.frontends.onnx.graph.protos import attribute_value, in_order, opsets_of, qualified, source_of
-from systolab.compiler.frontends.onnx.graph.schemas import definition, has_definition, schema_of
+from systolab.compiler.frontends.onnx.graph.schemas import Schema, definition, has_definition, inferred, schema_of
 from systolab.compiler.frontends.onnx.reading import read_sparse_tensor, read_tensor
 from systolab.compiler.frontends.onnx.refusals import Refusals
 from systolab.errors import InputError
@@ -110,13 +111,21 @@ class Walk:
         if op == "If":
             return self._branch(node, scope)
         if schema is not None and not is_known and has_definition(schema):
-            return self._call(definition(node, schema), node, replace(scope, source=source))
+            return self._defined(node, schema, replace(scope, source=source))
         try:
             return self.builder.apply(node)
         except (Invalid, Unsupported):
             if is_known:
                 raise
             raise Unsupported("") from None
+
+    def _defined(self, node: Node, schema: Schema, scope: Scope) -> list[Value | None]:
+        """Expand a standard operator by ONNX's definition of it."""
+        if not any(map(is_half, node.operands)):
+            return self._call(definition(node, schema), node, scope)
+        b, node = self.builder.at(node.source), inferred(node, schema)
+        wide = widened(b, node)
+        return narrowed(b, self._call(definition(wide, schema), wide, scope), node)
 
     def _call(self, function: onnx.FunctionProto, node: Node, outer: Scope) -> list[Value | None]:
         arguments = {name: value for name, value in zip(function.input, node.inputs, strict=False) if value is not None}

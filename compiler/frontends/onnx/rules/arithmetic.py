@@ -7,6 +7,7 @@ import numpy as np
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Value, constant, is_float
+from systolab.compiler.frontends.onnx.graph.precision import in_float32
 
 
 def _extreme(b: Builder, op: str, x: Value, y: Value) -> Value:
@@ -52,21 +53,11 @@ def _log_softmax(b: Builder, node: Node) -> Value:
     """The largest term is 1, and stays out of the sum, or a result close to 0 would be lost beside it."""
     x, axis = node[0], node.attributes.get("axis", 1 if node.opset < 13 else -1) % node[0].rank
     axes = constant(range(axis, x.rank) if node.opset < 13 else [axis], np.int64)
-    x = b.cast(x, np.float64 if x.dtype == np.float64 else np.float32)
     below = b.op("Sub", x, b.op("ReduceMax", x, axes))
     largest = b.cast(b.op("Equal", below, constant(0, x.dtype)), x.dtype)
     others = b.op("ReduceSum", b.op("Sub", b.op("Exp", below), largest), axes)
     ties = b.op("Sub", b.op("ReduceSum", largest, axes), constant(1, x.dtype))
-    return b.cast(b.op("Sub", below, _log1p(b, b.op("Add", others, ties))), node[0].dtype)
-
-
-def _softmax(b: Builder, node: Node) -> Value | None:
-    """In `float16` it rounds after each step of its definition, as ONNX's tests expect."""
-    if node[0].dtype != np.float16 or node.opset < 13:
-        return None
-    axes = constant([node.attributes.get("axis", -1)], np.int64)
-    terms = b.op("Exp", b.op("Sub", node[0], b.op("ReduceMax", node[0], axes)))
-    return b.op("Div", terms, b.op("ReduceSum", terms, axes))
+    return b.op("Sub", below, _log1p(b, b.op("Add", others, ties)))
 
 
 def _log1p(b: Builder, x: Value) -> Value:
@@ -88,13 +79,12 @@ RULES: Mapping[str, Rule] = {
     "Max": _variadic(Own.MAXIMUM),
     "Min": _variadic(Own.MINIMUM),
     "Relu": _relu,
-    "LeakyRelu": _leaky_relu,
+    "LeakyRelu": in_float32(_leaky_relu),
     "PRelu": _leaky_relu,
     "Clip": _clip,
     "Reciprocal": _reciprocal,
-    "Softplus": _softplus,
-    "Softmax": _softmax,
-    "LogSoftmax": _log_softmax,
+    "Softplus": in_float32(_softplus),
+    "LogSoftmax": in_float32(_log_softmax),
     "Log1p": lambda b, node: _log1p(b, node[0]),
     "Sign": _sign,
     "Pow": _pow,

@@ -7,6 +7,7 @@ import numpy as np
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Value, constant
+from systolab.compiler.frontends.onnx.graph.precision import in_float32
 from systolab.compiler.frontends.onnx.rules.pools import sum_pool
 
 
@@ -28,7 +29,7 @@ def _cumulative(op: str, neutral: int) -> Rule:
             x = b.op(op, x, shifted(x, 1 << step))
         return x
 
-    return rule
+    return in_float32(rule)
 
 
 def _one_hot(b: Builder, node: Node) -> Value:
@@ -79,7 +80,7 @@ RULES: Mapping[str, Rule] = {
     "OneHot": _one_hot,
     "EyeLike": _eye_like,
     "Range": _range,
-    "LpNormalization": _lp_normalization,
-    "LpPool": _lp_pool,
-    "GlobalLpPool": _lp_pool,
+    "LpNormalization": in_float32(_lp_normalization),
+    "LpPool": in_float32(_lp_pool),
+    "GlobalLpPool": in_float32(_lp_pool),
 }

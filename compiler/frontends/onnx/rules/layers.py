@@ -16,6 +16,7 @@ from systolab.compiler.frontends.onnx.graph.nodes import (
     constant,
     is_float,
 )
+from systolab.compiler.frontends.onnx.graph.precision import in_float32
 from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
 from systolab.compiler.frontends.onnx.rules.spellings import uniform
 from systolab.compiler.frontends.onnx.rules.sums import rescale
@@ -100,8 +101,12 @@ def _conv_transpose(b: Builder, node: Node) -> Value:
     windows = windows_of(replace(node, attributes=_only(node, "strides", "dilations", "pads")), node[1].shape[2:])
     whole = [(length - 1) * w.stride + w.span for w, length in zip(windows, node[0].shape[2:], strict=True)]
     mode, before = node.attributes.get("auto_pad", "NOTSET"), [window.before for window in windows]
+    extended, lengths = np.add(whole, node.attributes.get("output_padding", 0)), node.shape[2:]
+    if mode.startswith("SAME") and "output_shape" not in node.attributes:
+        # ONNX's shape inference adds `output_padding` to these, against the operator's text and ONNX Runtime.
+        lengths = tuple(np.minimum(np.multiply(node[0].shape[2:], [w.stride for w in windows]), extended).tolist())
     if mode.startswith("SAME") or "output_shape" in node.attributes:
-        excess = np.maximum(np.add(whole, node.attributes.get("output_padding", 0)) - node.shape[2:], 0)
+        excess = np.maximum(extended - lengths, 0)
         before = list(excess // 2 if mode == "SAME_UPPER" else excess - excess // 2)
     if node[0].shape[1] != node[1].shape[0]:
         raise Invalid(f"filters of shape {list(node[1].shape)} do not fit {list(node[0].shape)}")
@@ -112,7 +117,7 @@ def _conv_transpose(b: Builder, node: Node) -> Value:
         TensorType(node[0].dtype, (*node.shape[:2], *whole)),
     )
     (y,) = b.keep(replace(node, inputs=node.inputs[:2], source=b.source, attributes=attributes, results=(kind,)))
-    after = np.subtract(whole, node.shape[2:]) - before
+    after = np.subtract(whole, lengths) - before
     y = b.op("Pad", y, constant(np.negative([0, 0, *before, 0, 0, *after]), np.int64))
     return b.op("Add", y, b.along(node[2], 1, y.shape)) if node.optional(2) else y
 
@@ -125,13 +130,15 @@ def _quantized_operands(node: Node, *channel_axes: tuple[int, ...]) -> list[Dequ
     """Both operands as bytes, or why they are not."""
     if not is_float(node[0].dtype):
         return f"its operands are {node[0].dtype.name}, and the array multiplies bytes"
-    if not any(node[side].made_by(Own.DEQUANTIZE) for side in (0, 1)):
+    if not any(_stands_for_integers(node[side]) for side in (0, 1)):
         return "its operands are not quantized, and the array multiplies integers"
     sides = []
     for side, (name, axes) in enumerate(zip(("first", "second"), channel_axes, strict=True)):
         found = Dequantized.of(node[side])
-        if not node[side].made_by(Own.DEQUANTIZE):
+        if not _stands_for_integers(node[side]):
             return f"its {name} operand is not quantized, and the array multiplies integers"
+        if not node[side].made_by(Own.DEQUANTIZE):
+            return f"its {name} operand is cast or rearranged as floats after it is dequantized"
         if found is None:
             return f"the scale or zero point of its {name} operand is not a finite constant"
         if not found.integers.is_bytes:
@@ -144,10 +151,16 @@ def _quantized_operands(node: Node, *channel_axes: tuple[int, ...]) -> list[Dequ
     return sides
 
 
+def _stands_for_integers(value: Value) -> bool:
+    while step := value.made_by(Own.CAST, Own.RESHAPE, Own.TRANSPOSE, Own.GATHER, Own.PAD, Own.CONCAT):
+        value = step[0]
+    return value.made_by(Own.DEQUANTIZE) is not None
+
+
 RULES: Mapping[str, Rule] = {
     "ConvInteger": _conv_integer,
     "MatMulInteger": _matmul_integer,
-    "Conv": _conv,
+    "Conv": in_float32(_conv),
     "MatMul": _matmul,
-    "ConvTranspose": _conv_transpose,
+    "ConvTranspose": in_float32(_conv_transpose),
 }

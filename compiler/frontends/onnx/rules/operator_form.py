@@ -7,6 +7,7 @@ import numpy as np
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Value, constant
+from systolab.compiler.frontends.onnx.rules.pools import with_overhang_as_padding
 from systolab.compiler.frontends.onnx.rules.spellings import transposed_operands
 from systolab.compiler.frontends.onnx.rules.sums import rescale
 
@@ -48,8 +49,8 @@ def _requantize(b: Builder, sums: Value, scale: Value, output_scale: Value, zero
 def _matmul_to_float(b: Builder, node: Node) -> Value:
     sums = b.op("MatMulInteger", node[0], node[1], node.optional(4), node.optional(5))
     floats = rescale(b, sums, b.op("Mul", b.cast(node[2], np.float32), b.cast(node[3], np.float32)))
-    floats = b.cast(floats, node[2].dtype)
-    return b.op("Add", floats, node[6]) if node.optional(6) else floats
+    floats = b.op("Add", floats, b.cast(node[6], np.float32)) if node.optional(6) else floats
+    return b.cast(floats, node[2].dtype)
 
 
 def _dynamic_matmul(b: Builder, node: Node) -> Value:
@@ -70,12 +71,21 @@ def _through_floats(op: str, operands: Sequence[int], output: int) -> Rule:
             raise Invalid("it lacks its inputs, or has no valid `opset`")
         inputs = [_channels_first(b, value) if is_last else value for value in floats]
         condition = [node[0]] if op == "Where" else []
-        y = b.apply(Node(op, (*condition, *inputs), b.source, attributes, 17 if op == "ReduceMean" else opset))[0]
+        y = b.apply(_as_in_onnx_runtime(Node(op, (*condition, *inputs), b.source, attributes, opset)))[0]
         zero_point = node.optional(output + 1) or constant(0, node[positions[0]].dtype)
         y = b.op("QuantizeLinear", y, node[output], zero_point)
         return _channels_last(b, y) if is_last else y
 
     return rule
+
+
+def _as_in_onnx_runtime(node: Node) -> Node:
+    """Where an operator of `com.microsoft` means something other than the standard one that it is named after."""
+    if node.op == "Softmax":  # The default is the last axis in every opset.
+        return replace(node, attributes={"axis": -1, **node.attributes})
+    if node.op == "AveragePool":
+        return with_overhang_as_padding(node)
+    return replace(node, opset=17) if node.op == "ReduceMean" else node  # Its axes are an attribute.
 
 
 def _standard(op: str) -> Rule:

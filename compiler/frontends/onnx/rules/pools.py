@@ -9,6 +9,7 @@ import numpy as np
 from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Own, Unsupported, Value, constant
+from systolab.compiler.frontends.onnx.graph.precision import in_float32
 from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
 from systolab.compiler.frontends.onnx.rules.spellings import uniform
 from systolab.compiler.frontends.onnx.rules.sums import rescale
@@ -70,6 +71,13 @@ def _pool_windows(node: Node) -> tuple[Windows, Windows]:
     return declared, tuple(map(rounded_up, declared, lengths)) if node.attributes.get("ceil_mode") else declared
 
 
+def with_overhang_as_padding(node: Node) -> Node:
+    """The same windows without `ceil_mode`, so that `count_include_pad` counts all of each."""
+    _, windows = _pool_windows(node)
+    pads = [window.before for window in windows] + [window.after for window in windows]
+    return replace(node, attributes={**node.attributes, "pads": pads, "ceil_mode": 0, "auto_pad": "NOTSET"})
+
+
 def _counts(window: Window, length: int, outputs: int, with_padding: bool) -> Array:
     """How many taps of each window along one axis count towards its average."""
     taps = np.arange(outputs)[:, None] * window.stride + np.arange(window.size) * window.dilation - window.before
@@ -96,8 +104,8 @@ def _reduction(pool: str) -> Rule:
 RULES: Mapping[str, Rule] = {
     "MaxPool": _max_pool,
     "GlobalMaxPool": _max_pool,
-    "AveragePool": _average_pool,
-    "GlobalAveragePool": _average_pool,
+    "AveragePool": in_float32(_average_pool),
+    "GlobalAveragePool": in_float32(_average_pool),
     "ReduceMean": _reduction("GlobalAveragePool"),
     "ReduceMax": _reduction("GlobalMaxPool"),
 }

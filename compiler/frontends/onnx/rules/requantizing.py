@@ -20,6 +20,8 @@ from systolab.compiler.frontends.onnx.rules.sums import per_channel
 _LEAST_SHIFT = 9
 """With a smaller shift, rounding an addition's factors could cost half a step or more."""
 _LONGEST_CHAIN = 32
+_SLIGHT = 2**-8
+"""The part of a step by which rounding its bias may move the result of a clipped layer."""
 
 
 @dataclass(frozen=True)
@@ -83,18 +85,31 @@ def _through(b: Builder, x: Value, node: Node, goal: _Goal, depth: int) -> Value
 
 
 def _requantized(b: Builder, floats: Node, goal: _Goal) -> Value | None:
-    sums, offset = floats[0], floats.attributes["offset"]
+    sums = floats[0]
     with np.errstate(all="ignore"):
         ratio = np.asarray(floats.attributes["scale"] / np.float32(goal.scale))
-    # The offset is what rounding a float bias left over. ONNX Runtime drops it too.
-    if (
-        sums.node is None
-        or not np.isfinite(ratio).all()
-        or (offset is not None and np.any(abs(offset) > goal.scale / 2))
-    ):
+    if sums.node is None or not np.isfinite(ratio).all() or not _may_drop_offset(floats, goal):
         return None
     attributes = {"scale": per_channel(ratio, sums), "clamp": goal.clamp}
     return b.at(sums.node.source).own(Own.REQUANTIZE, [sums], goal.dtype, sums.shape, **attributes)
+
+
+def _may_drop_offset(floats: Node, goal: _Goal) -> bool:
+    """A requantization has no offset. One may go if no byte changes, or if it is left from a layer's own float bias."""
+    scale, offset, clamp = floats.attributes["scale"], floats.attributes["offset"], goal.clamp
+    if offset is None:
+        return True
+    if floats.attributes["is_plain"]:
+        # ONNX Runtime rounds such a bias too, unless a clip keeps it from using its integer kernel.
+        is_clipped = clamp.high - clamp.low < 255
+        if np.all(abs(offset) <= goal.scale * (_SLIGHT if is_clipped else 0.5)):
+            return True
+    scales, offsets = (array.reshape(-1, 1).astype(np.float64) for array in np.broadcast_arrays(scale, offset))
+    edges = (np.arange(clamp.low, clamp.high) + 0.5 - clamp.zero_point) * goal.scale
+    with np.errstate(all="ignore"):
+        # The sums at which the result goes up a step. No integer may lie between the two readings.
+        without, with_offset = edges / scales, (edges - offsets) / scales
+    return all(np.array_equal(whole(without), whole(with_offset)) for whole in (np.floor, np.ceil))
 
 
 def _added(b: Builder, node: Node, goal: _Goal) -> Value | None:

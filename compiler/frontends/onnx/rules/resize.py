@@ -9,6 +9,7 @@ import numpy as np
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Unsupported, Value, constant, is_float
+from systolab.compiler.frontends.onnx.graph.precision import is_half, widened
 
 _ROUNDINGS: Mapping[str, Callable[[Array], Array]] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),
@@ -29,6 +30,8 @@ def _resize(b: Builder, node: Node) -> Value:
         # Truncated, as in ONNX Runtime. Rounding to float32 first keeps a flat region from falling a step.
         wide = _resize(b, replace(node, inputs=(b.cast(x, np.float64), *node.inputs[1:])))
         return b.cast(b.cast(wide, np.float32) if x.is_bytes else wide, x.dtype)
+    if mode != "nearest" and is_half(x):
+        return b.cast(_resize(b, widened(b, node)), x.dtype)
     for axis, scale in sorted(_scales(node).items(), reverse=True):
         length = x.shape[axis]
         if length == node.shape[axis] and scale == 1:

@@ -15,6 +15,7 @@ from systolab.compiler.frontends.onnx.graph.nodes import (
     Value,
     constant,
 )
+from systolab.compiler.frontends.onnx.graph.precision import in_float32
 
 _QUANTIZED_TYPES = ("int8", "uint8", "int16", "uint16")
 
@@ -150,10 +151,10 @@ RULES: Mapping[str, Rule] = {
     "Dropout": _dropout,
     "Cast": _cast,
     "CastLike": _cast,
-    "Gemm": _gemm,
-    "BatchNormalization": _batch_normalization,
-    "Sum": _sum,
-    "Mean": _mean,
+    "Gemm": in_float32(_gemm),
+    "BatchNormalization": in_float32(_batch_normalization),
+    "Sum": in_float32(_sum),
+    "Mean": in_float32(_mean),
     "QuantizeLinear": _quantize_linear,
     "DequantizeLinear": _dequantize_linear,
     "DynamicQuantizeLinear": _dynamic_quantize_linear,

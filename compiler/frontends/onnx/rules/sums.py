@@ -1,7 +1,7 @@
 """A layer's i32 sums on their way to floats. Constants that scale or shift each channel fold into the layer."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,16 +12,24 @@ from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
 _CHANNEL_AXES = {Own.CONV: 1, Own.SUM_POOL: 1, Own.MATMUL: -1}
 _SAME_SCALE = 1e-5
 """Converters round a bias's scale in their own ways, though they mean the product of the operands' scales."""
+_FLOAT_ERROR = 2**-22
+"""A float32 addend that is this close to a whole number of units, relative to its size, stands for that number."""
+_WIDEST_FACTOR = 255
+"""The largest distance of a byte from its zero point."""
 
 
 def rescale(b: Builder, sums: Value, scale: Value) -> Value:
     """`f32(sums)·scale`, in the form that can become a requantization if the scale is a constant for each channel."""
     if scale.data is not None and np.isfinite(scale.data).all() and per_channel(scale.data, sums) is not None:
-        return b.own(Own.RESCALE, [sums], np.float32, sums.shape, scale=scale.data, offset=None)
+        return b.own(Own.RESCALE, [sums], np.float32, sums.shape, scale=scale.data, offset=None, is_plain=True)
     if (reshape := sums.made_by(Own.RESHAPE)) and scale.rank <= 1 and reshape[0].made_by(Own.MATMUL):
         return b.reshape(rescale(b, reshape[0], scale), sums.shape)
     if b.source.reason is None:
-        b = b.because("its scales are not constants for each channel, so the host applies them")
+        b = b.because(
+            "its bias is no constant for each channel, so the host adds it and scales the sums"
+            if sums.made_by("Add")
+            else "its scales are not finite constants for each channel, so the host applies them"
+        )
     return b.op("Mul", b.cast(sums, np.float32), scale)
 
 
@@ -57,24 +65,43 @@ def _with_bias(b: Builder, sums: Value, bias: Array) -> Value | None:
 
 
 def _shifted(b: Builder, floats: Node, addend: Value, data: Array) -> Value | None:
-    """The whole units of an addend become the layer's bias, and the rest its offset."""
+    """The whole units of an addend become the layer's bias, and the rest its offset, unless the sums could wrap."""
     scale, offset = floats.attributes["scale"], floats.attributes["offset"]
-    exact = Dequantized.of(addend)
-    if per_channel(data, floats[0]) is None:
+    layer, exact = floats[0].made_by(Own.CONV, Own.MATMUL), Dequantized.of(addend)
+    if layer is None or per_channel(data, floats[0]) is None:
         return None
+    is_first = layer.attributes["bias"] is None and (layer.op == Own.MATMUL or b.source == layer.source)
+    is_own_bias, is_integer_bias = floats.attributes["is_plain"] and is_first, False
     with np.errstate(all="ignore"):
         if exact and exact.integers.data is not None and np.allclose(exact.scale, scale, rtol=_SAME_SCALE, atol=0):
-            units, limit = exact.integers.data.astype(np.float64) - exact.zero_point, 2**31
+            units = exact.integers.data.astype(np.float64) - exact.zero_point
+            is_integer_bias = is_own_bias and not exact.zero_point.any()
         else:
-            # A float addend, such as an attention mask, must not make the sums wrap.
-            units, limit = data.astype(np.float64) / scale, 2**30
+            units = data.astype(np.float64) / scale
         units = units if offset is None else units + offset / scale
     whole = np.rint(units)
-    sums = _with_bias(b, floats[0], whole.astype(np.int32)) if (np.abs(whole + 0.5) < limit).all() else None
-    if sums is None:
+    bias = per_channel(whole, floats[0])
+    # A layer's own 32-bit bias is part of its sums, as in ONNX Runtime's kernels, however close to the limit it is.
+    if bias is None or not (is_integer_bias or _has_room(layer, bias)):
         return None
-    rest = np.asarray((units - whole) * scale, np.float32)
-    return b.again(floats, sums, offset=rest if rest.any() else None)
+    sums = _with_bias(b, floats[0], whole.astype(np.int64).astype(np.int32))
+    assert sums is not None
+    rest = np.where(abs(units - whole) > abs(units) * _FLOAT_ERROR, (units - whole) * scale, 0).astype(np.float32)
+    return b.again(floats, sums, offset=rest if rest.any() else None, is_plain=is_own_bias and exact is None)
+
+
+def _has_room(layer: Node, more: Array) -> bool:
+    """Whether the layer's sums fit 32 bits on any input, with `more` added to the bias of each channel."""
+    earlier, weights, zero_point = layer.attributes["bias"], layer[1], layer[3].data
+    room = 2**31 - 1 - abs(more if earlier is None else more + earlier)
+    summed = tuple(range(1, weights.rank)) if layer.op == Own.CONV else (-2,)
+    if (room >= math.prod(weights.shape[axis] for axis in summed) * _WIDEST_FACTOR**2).all():
+        return True
+    if weights.data is None or zero_point is None:
+        return False
+    zero_point = zero_point.reshape(-1, *[1] * len(summed)) if layer.op == Own.CONV else zero_point
+    reach = abs(weights.data.astype(np.int16) - zero_point).sum(summed, np.int64) * _WIDEST_FACTOR
+    return bool((room >= reach).all())
 
 
 def _mul(b: Builder, node: Node) -> Value | None:
@@ -84,13 +111,9 @@ def _mul(b: Builder, node: Node) -> Value | None:
             with np.errstate(all="ignore"):
                 scale, offset = np.asarray(floats.attributes["scale"] * factor), floats.attributes["offset"]
             if np.isfinite(scale).all():
-                return b.again(floats, floats[0], scale=scale, offset=None if offset is None else offset * factor)
+                offset = None if offset is None else offset * factor
+                return b.again(floats, floats[0], scale=scale, offset=offset, is_plain=False)
     return None
 
 
-def _rescale(b: Builder, node: Node) -> list[Value]:
-    reason = "its result is not quantized to bytes, so the host turns its sums into floats"
-    return b.keep(replace(node, source=replace(node.source, reason=reason)))
-
-
-RULES: Mapping[str, Rule] = {"Add": _add, "Mul": _mul, Own.RESCALE: _rescale}
+RULES: Mapping[str, Rule] = {"Add": _add, "Mul": _mul}
