@@ -3,25 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from systolab.compiler import frontends, pipeline
+from systolab.compiler import constant_pool, elf, frontends, pipeline
 from systolab.compiler.codegen import emit_object
 from systolab.compiler.context import entered, mlir_context
+from systolab.compiler.faults import guarded
 from systolab.compiler.frontends.base import Imported, Request
 from systolab.compiler.ledger import Row
 from systolab.compiler.offload import Offload
+from systolab.compiler.stages import Stages
 from systolab.target.base import Target
 
 
 @dataclass(frozen=True)
 class ObjectCode:
-    data: bytes
+    data: elf.Pieces
     rows: tuple[Row, ...]
     """What `systolab_account` counts for, by number."""
-    stages: pipeline.Stages
+    stages: Stages
 
 
 def import_program(source: object, request: Request) -> Imported:
-    with mlir_context():
+    with guarded("reading the program"), mlir_context():
         return frontends.load(source, request)
 
 
@@ -29,8 +31,10 @@ def compile_program(
     imported: Imported, target: Target, offloads: Sequence[Offload], unclaimed_reason: str | None = None
 ) -> ObjectCode:
     """`unclaimed_reason` is what the report says of the contractions that `offloads` leave to the host."""
-    with entered(imported.module.context):
+    with guarded("compiling the program"), entered(imported.module.context):
         module = imported.module.operation.clone(ip=False).operation
         placed = pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions)
-        stages = pipeline.lower(placed, target, offloads)
-        return ObjectCode(emit_object(stages[pipeline.LLVM_IR], imported.signature), placed.rows, stages)
+        stages, constants = pipeline.lower(placed, target, offloads)
+        code = emit_object(stages[pipeline.LLVM_IR], imported.signature)
+        data = elf.with_data(code, constant_pool.SYMBOL, constants, constant_pool.ALIGNMENT)
+        return ObjectCode(data, placed.rows, stages)

@@ -1,5 +1,6 @@
 """Constants, between IR and NumPy."""
 
+import binascii
 import math
 from typing import Any
 
@@ -80,6 +81,20 @@ def array_of(attribute: ir.Attribute) -> NDArray[Any] | None:
     return np.frombuffer(data, dtype).reshape(attribute.type.shape)
 
 
+def bytes_of(attribute: ir.Attribute) -> memoryview | None:
+    """The bytes of a tensor of numbers that are not all the same, without a copy where the bindings allow it."""
+    if not isinstance(getattr(attribute, "type", None), ir.ShapedType):
+        return None
+    if isinstance(attribute, ir.DenseElementsAttr):
+        if attribute.is_splat:
+            return None
+        if isinstance(attribute.type.element_type, ir.BF16Type):  # The bindings give these up only in print.
+            _, found, rest = str(attribute).partition('"0x')
+            return memoryview(bytes.fromhex(rest[: rest.index('"')])) if found else None
+    array = array_of(attribute)
+    return None if array is None or array.dtype.kind == "b" else array.reshape(-1).view(np.uint8).data
+
+
 def is_resource(attribute: ir.Attribute) -> bool:
     """The bindings do not give a `dense_resource<...>` as its own class."""
     return not isinstance(attribute, ir.DenseElementsAttr) and str(attribute).startswith("dense_resource<")
@@ -87,7 +102,7 @@ def is_resource(attribute: ir.Attribute) -> bool:
 
 def dense_attribute(array: NDArray[Any]) -> ir.Attribute:
     """A `dense<...>` tensor with the array's bytes."""
-    data = np.array(array, order="C")
+    data = np.asarray(array, order="C")
     if data.dtype.kind == "b":
         return ir.DenseElementsAttr.get(data)
     kind = ir.RankedTensorType.get(array.shape, type_of(array.dtype))
@@ -103,5 +118,6 @@ def _resource_bytes(attribute: ir.Attribute) -> bytes | None:
     """A resource's data. The bindings give it up only in print: `"0x`, four bytes of alignment, then the data."""
     holder = ir.Module.create(ir.Location.unknown())
     holder.operation.attributes["standalone.resource"] = attribute
-    _, found, rest = str(holder.operation.get_asm()).rpartition(': "0x')
-    return bytes.fromhex(rest[8 : rest.index('"')]) if found else None
+    text = holder.operation.get_asm(binary=True)
+    start = text.rfind(b': "0x')
+    return None if start < 0 else binascii.unhexlify(memoryview(text)[start + 13 : text.rindex(b'"')])

@@ -45,9 +45,9 @@ LOWER = (
     "lower-copies-to-loops, convert-linalg-to-loops, lower-requirements, internalize-symbols",
     "func.func(lower-vector-multi-reduction), convert-vector-to-scf{full-unroll}",
     "memref-expand, expand-strided-metadata, lower-affine, convert-complex-to-standard, canonicalize, cse",
-    "math-expand-ops{ops=clampf}, convert-math-to-funcs, arith-expand, convert-scf-to-cf",
+    "keep-loops-rolled, math-expand-ops{ops=clampf}, convert-math-to-funcs, arith-expand, convert-scf-to-cf",
     "convert-vector-to-llvm, convert-math-to-llvm{approximate-log1p=false}, convert-math-to-libm",
     "finalize-memref-to-llvm{use-generic-functions}, convert-to-llvm, reconcile-unrealized-casts",
-    "annotate-allocator, flatten-large-constants",
+    "annotate-allocator",
 )
 """07."""

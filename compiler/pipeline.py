@@ -1,47 +1,20 @@
 """The way from an imported program to LLVM IR."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from systolab.compiler import host, ledger, memory
+from systolab.compiler import constant_pool, host, ledger, memory
+from systolab.compiler.elf import Pieces
 from systolab.compiler.extension import Extension
 from systolab.compiler.llvm_ir import translate
 from systolab.compiler.mlir import ir
 from systolab.compiler.offload import Offload
 from systolab.compiler.pass_manager import Step, run_passes
+from systolab.compiler.stages import Stages
 from systolab.target.base import Target
 
 LLVM_IR = "08_llvm.ll"
-
-
-class Stages(Mapping[str, str]):
-    """Each stage's IR, by the name of its dump, in order. A stage is printed only when it is asked for."""
-
-    def __init__(self, snapshots: Mapping[str, ir.Operation | str | Path]) -> None:
-        self._snapshots = snapshots
-
-    def __getitem__(self, name: str) -> str:
-        return self.text(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._snapshots)
-
-    def __len__(self) -> int:
-        return len(self._snapshots)
-
-    def __repr__(self) -> str:
-        return f"Stages({', '.join(self)})"
-
-    def text(self, name: str, *, elide_constants: bool = False) -> str:
-        snapshot = self._snapshots[name]
-        if isinstance(snapshot, str):
-            return snapshot
-        if isinstance(snapshot, Path):
-            return snapshot.read_text()
-        limit = 16 if elide_constants else None
-        return str(snapshot.get_asm(large_elements_limit=limit, large_resource_limit=limit, assume_verified=True))
 
 
 @dataclass(frozen=True)
@@ -79,11 +52,16 @@ def place(
     return Placed(module, rows, snapshots)
 
 
-def lower(placed: Placed, target: Target, offloads: Sequence[Offload]) -> Stages:
-    """Stages 01 to 08."""
+def lower(placed: Placed, target: Target, offloads: Sequence[Offload]) -> tuple[Stages, Pieces]:
+    """Stages 01 to 08, and the pool of large constants that the last of them declares."""
 
     def each(stage: str) -> list[Step]:
         return [step for offload in offloads for step in getattr(offload, stage)]
+
+    constants: list[bytes | memoryview] = []
+
+    def pool_constants(module: ir.Operation) -> None:
+        constants.extend(constant_pool.extract(module))
 
     stages: dict[str, Sequence[Step]] = {
         "01_tiled.mlir": each("tile"),
@@ -92,7 +70,7 @@ def lower(placed: Placed, target: Target, offloads: Sequence[Offload]) -> Stages
         "04_entry_wrapped.mlir": ["create-c-interface-entry-wrappers", *host.FREE_BUFFERS, memory.check_limit],
         "05_systolic_memref.mlir": each("convert"),
         "06_systolic_call.mlir": [*each("lower"), "lower-accounts-to-func-call"],
-        "07_llvm.mlir": host.LOWER,
+        "07_llvm.mlir": [*host.LOWER, pool_constants, "flatten-large-constants"],
     }
     module = placed.module
     snapshots: dict[str, ir.Operation | str] = dict(placed.snapshots)
@@ -100,4 +78,4 @@ def lower(placed: Placed, target: Target, offloads: Sequence[Offload]) -> Stages
         run_passes(module, *steps, target=target)
         snapshots[name] = module.clone(ip=False)
     snapshots[LLVM_IR] = translate(module)
-    return Stages(snapshots)
+    return Stages(snapshots, constants), constants

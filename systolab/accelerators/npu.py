@@ -24,7 +24,7 @@ class Npu(Accelerator):
         return Offload(
             claim=["convert-to-npu-layers, canonicalize, minimize-npu-transfers", choose],
             tile=["tile-npu-weights"],
-            pad=["bufferize-npu-transfers, free-npu-buffers"],
+            pad=["bufferize-npu-transfers, free-npu-buffers, check-npu-memory"],
             convert=["convert-npu-layers-to-commands, cse"],
             lower=["lower-npu-to-func-call, cse"],
         )

@@ -11,7 +11,7 @@ from systolab.api.source import Examples, identify, request_for
 from systolab.api.trial import Trial
 from systolab.compiler.compilation import import_program
 from systolab.compiler.frontends.base import Imported
-from systolab.compiler.pipeline import Stages
+from systolab.compiler.stages import Stages
 from systolab.executable import OpCounters
 from systolab.progress import SILENT, Progress
 from systolab.report import Report

@@ -1,7 +1,7 @@
 """The folder that `systolab compile` leaves, and `systolab run DIR` takes."""
 
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from systolab.api.code import Code, Driver
 from systolab.api.header import HEADER_NAME, c_header
 from systolab.compiler.compilation import ObjectCode
 from systolab.compiler.ledger import Row
-from systolab.compiler.pipeline import Stages
+from systolab.compiler.stages import CONSTANTS, Stages, write_pieces
 from systolab.device import RUNTIME, Backend
 from systolab.errors import InputError
 from systolab.signature import Port, Signature, dtype_named
@@ -47,6 +47,8 @@ class _Manifest(BaseModel):
     """The name of the driver's copy in the folder."""
     include_dirs: list[Path]
     """Where the driver came from, for the headers that it includes."""
+    has_constants: bool = False
+    """Whether a pool of large constants lies beside the stages."""
     plugins: list[str] = []
     """The names of installed blocks, and the folders of others."""
 
@@ -71,13 +73,14 @@ def save(code: Code, backend: Backend, program: Path, folder: Path) -> None:
         stages=list(code.for_backend(backend).stages),
         driver=f"program-driver{code.driver.source.suffix}" if code.driver else None,
         include_dirs=list(code.driver.include_dirs) if code.driver else [],
+        has_constants=bool(code.for_backend(backend).stages.constants),
         plugins=[each.address for each in code.accelerators if each.address],
     )
     files.write(folder / "program", program.read_bytes(), executable=True)
     files.write(folder / HEADER_NAME, c_header(code.signature))
     files.write(folder / "systolab" / "memref.h", (RUNTIME / "include" / "systolab" / "memref.h").read_bytes())
     for name, compiled in objects.items():
-        files.write(folder / name, compiled.data)
+        write_pieces(folder / name, compiled.data)
     if code.driver and manifest.driver:
         files.write(folder / manifest.driver, _read(code.driver.source))
     files.write(folder / _MANIFEST, manifest.model_dump_json(indent=1) + "\n")
@@ -98,9 +101,12 @@ def read(directory: Path) -> tuple[Code, Backend]:
         cause = " ".join(str(error).splitlines()[1:3]) or error
         raise InputError(f"{folder / _MANIFEST}: error: it is damaged, or from a later systolab: {cause}") from None
 
+    pool = folder / CONSTANTS if manifest.has_constants else ()
+    stages = Stages({stage: folder / stage for stage in manifest.stages}, pool)
+
+    @cache
     def version(name: str) -> ObjectCode:
-        stages = Stages({stage: folder / stage for stage in manifest.stages})
-        return ObjectCode(_read(folder / name), manifest.rows.get(name, ()), stages)
+        return ObjectCode([_read(folder / name)], manifest.rows.get(name, ()), stages)
 
     target = load_target(manifest.target)
     code = Code(

@@ -128,8 +128,7 @@ class Program:
 
     def dump(self, directory: str | os.PathLike[str]) -> None:
         """Write each stage's IR to a file of its own."""
-        for name, text in self.stages.items():
-            files.write(Path(directory, name), text)
+        self._code.for_backend(self._backend).stages.dump(Path(directory))
 
     def save(self, directory: str | os.PathLike[str]) -> None:
         """Leave a native executable, its header and its dumps, for `systolab.load` or `systolab run DIR`."""

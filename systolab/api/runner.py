@@ -75,7 +75,8 @@ class Runner:
 
     def _link(self, folder: Path, backend: Backend, waves: bool) -> None:
         driver = self._code.driver
-        (folder / "program.o").write_bytes(self._code.for_backend(backend).data)
+        with (folder / "program.o").open("wb") as file:
+            file.writelines(self._code.for_backend(backend).data)
         (folder / HEADER_NAME).write_text(c_header(self._code.signature))
         executable.link(
             folder / "program",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from systolab.compiler.pipeline import Stages
+from systolab.compiler.stages import Stages
 
 LONGEST_LINE = 400
 LONGEST_STAGE = 200_000

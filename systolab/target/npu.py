@@ -29,6 +29,11 @@ class NpuTarget(Target):
     command_bytes: ClassVar[int] = 64
     commands_prefetched: ClassVar[int] = 8
 
+    # The simulated board's DMA memory, and the share of it that the driver's command rings take.
+    dma_bytes: ClassVar[int] = 2**31
+    dma_alignment: ClassVar[int] = 1024
+    ring_bytes: ClassVar[int] = 3 * 1024 * command_bytes
+
     @field_validator("scratchpad_kib", "accumulator_kib")
     @classmethod
     def _is_power_of_two(cls, kib: int) -> int:

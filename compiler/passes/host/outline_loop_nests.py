@@ -1,4 +1,4 @@
-"""In a function with many loop nests on memrefs, move each into a function, which all that are alike share."""
+"""In a function with many loop nests, move each into a function, which all that are alike share."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from systolab.compiler.query import find
 
 def run(root: ir.Operation, *, least: int = 8) -> None:
     outline(root, "loops", _is_loop_nest, least, _no_aliases)
+    outline(root, "commands", _only_issues_commands, least)
 
 
 def _is_loop_nest(op: ir.OpView) -> bool:
@@ -18,6 +19,15 @@ def _is_loop_nest(op: ir.OpView) -> bool:
     # A loop that calls a function may reach memory that it is not given.
     is_loop = name == "scf.for" and not find(op, ("func.call", "llvm.call", "memref.get_global").__contains__)
     return not op.results and (is_loop or name.startswith("linalg."))
+
+
+def _only_issues_commands(op: ir.OpView) -> bool:
+    """Whether it is a loop that calls functions with numbers alone, as those of an accelerator's layer do."""
+    if op.operation.name != "scf.for" or not find(op, "func.call"):
+        return False
+    return not find(op, lambda name: name.partition(".")[0] not in ("affine", "arith", "func", "scf")) and not any(
+        isinstance(value.type, ir.ShapedType) for call in find(op, "func.call") for value in call.operands
+    )
 
 
 def _no_aliases(arguments: Sequence[ir.Value]) -> list[dict[str, ir.Attribute]]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from systolab.compiler.constants import constant_array, tensor_constant
 from systolab.compiler.dialect.npu import LayerOp, UploadOp
+from systolab.compiler.faults import working_on
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge.polynomial import number
 from systolab.compiler.npu.bridge.program import constant_weights
@@ -22,7 +23,8 @@ def run(root: ir.Operation) -> None:
         schedule, upload = op.schedule(layer), constant_weights(layer)
         if schedule is None or upload is None or (weights := constant_array(upload.tensor)) is None:
             continue
-        tiled, repeats = _tiled(weights, layer, schedule.n)
+        with working_on(op):
+            tiled, repeats = _tiled(weights, layer, schedule.n)
         with ir.InsertionPoint(upload), upload.location:
             address = UploadOp(ir.IndexType.get(), tensor_constant(tiled)).address
         with ir.InsertionPoint(op), op.location:
@@ -41,6 +43,8 @@ def _tiled(weights: NDArray[Any], layer: Any, columns: int) -> tuple[NDArray[Any
     counts = [count if stride else 1 for count, stride in zip(layer.repeats, w.repeats, strict=True)]
     shape = [*counts, layer.height.taps * layer.width.taps, layer.channels, layer.columns]
     view = np.ndarray(shape, np.int8, np.ascontiguousarray(weights).data, w.offset, (*w.repeats, w.tap, w.c, w.n))
-    tiles = [view[..., start : start + columns].reshape(*counts, -1) for start in range(0, layer.columns, columns)]
+    tiled, depth = np.empty([*counts, prod(shape[-3:])], np.int8), prod(shape[-3:-1])
+    for start in range(0, layer.columns, columns):
+        tiled[..., start * depth : (start + columns) * depth] = view[..., start : start + columns].reshape(*counts, -1)
     strides = tuple(prod(shape[axis + 1 :]) if stride else 0 for axis, stride in enumerate(w.repeats))
-    return np.concatenate(tiles, -1).reshape(-1), strides
+    return tiled.reshape(-1), strides

@@ -1,7 +1,7 @@
 """Computes nodes whose inputs are all constants."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 
@@ -50,12 +50,19 @@ _FOLDS: Mapping[str, Callable[..., Any]] = {
 }
 
 
-def folded(node: Node) -> list[Array] | None:
+def folded(node: Node) -> Sequence[Array | Callable[[], Array]] | None:
     """The node's results, if they are known at compile time."""
     if not any(np.prod(kind.shape) for kind in node.results):
         return [np.empty(kind.shape, kind.dtype) for kind in node.results]
-    if any(value.data is None for value in node.operands) or node.op.startswith(_RANDOM):
+    if not all(value.is_known for value in node.operands) or node.op.startswith(_RANDOM):
         return None
+    if node.op == Own.DEQUANTIZE and np.broadcast_shapes(*(value.shape for value in node.operands)) == node.shape:
+        # Layers take their weights' integers, so the floats, at four times the size, are seldom asked for.
+        return [lambda: cast(list[Array], _computed(node))[0]]
+    return _computed(node)
+
+
+def _computed(node: Node) -> list[Array] | None:
     with np.errstate(all="ignore"):
         fold = _FOLDS.get(node.op)
         arrays = [fold(node, *(value.data for value in node.operands))] if fold else _by_reference(node)

@@ -40,7 +40,7 @@ def inferred(node: Node, schema: Schema) -> Node:
         raise Unsupported(f"in opset {node.opset}")
     if node.op == "Range":  # ONNX's own definitions give it vectors of one element, which its inference rejects.
         scalars = (
-            value if value.data is None or value.size != 1 else constant(value.data.flat[0]) for value in node.operands
+            value if value.size != 1 or value.data is None else constant(value.data.flat[0]) for value in node.operands
         )
         node = replace(node, inputs=tuple(scalars))
     if node.op == "Pad" and (axes := node.optional(3)) and axes.data is not None:  # Nor does it read int32 axes.
@@ -51,7 +51,7 @@ def inferred(node: Node, schema: Schema) -> Node:
     data = {
         name: numpy_helper.from_array(value.data)
         for name, value in named
-        if value.data is not None and value.size <= _LARGEST_PARAMETER
+        if value.size <= _LARGEST_PARAMETER and value.data is not None
     }
     try:
         opsets = [helper.make_opsetid("", node.opset)]

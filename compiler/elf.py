@@ -1,0 +1,78 @@
+"""Adds read-only data to a relocatable ELF object, for any little-endian processor of 32 or 64 bits."""
+
+from collections.abc import Iterator, Sequence
+from struct import Struct
+from typing import NamedTuple
+
+Pieces = Sequence[bytes | memoryview]
+"""A file's bytes, in parts that are written one after another and so never need to be joined in memory."""
+
+_PROGBITS, _SYMTAB, _ALLOC = 1, 2, 2
+_SECTION_NAME = b".rodata.constants\0"
+
+
+class _Class(NamedTuple):
+    """What differs between ELF32 and ELF64."""
+
+    header: Struct
+    """The file's header, with those fields apart that locate the section table."""
+    section: Struct
+    symbol_fields: dict[str, tuple[int, Struct]]
+    """The offset and the format of each field of a symbol that is read or changed."""
+
+
+class _Section(NamedTuple):
+    name: int
+    kind: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+    alignment: int
+    entry_size: int
+
+
+_HALF, _WORD, _LONG = Struct("<H"), Struct("<I"), Struct("<Q")
+_CLASSES = {
+    b"\x7fELF\x01\x01": _Class(Struct("<32sI12sHH"), Struct("<10I"), {"size": (8, _WORD), "section": (14, _HALF)}),
+    b"\x7fELF\x02\x01": _Class(Struct("<40sQ12sHH"), Struct("<2I4Q2I2Q"), {"size": (16, _LONG), "section": (6, _HALF)}),
+}
+
+
+def with_data(code: bytes, symbol: str, data: Pieces, alignment: int) -> Pieces:
+    """The object `code` with `data` in a new section, as the definition of `symbol`, which `code` only declares.
+
+    If the code never uses the symbol, the data are left out.
+    """
+    layout, image = _CLASSES[code[:6]], bytearray(code)
+    start, table, middle, count, names_index = layout.header.unpack_from(code)
+    sections = [_Section(*row) for row in layout.section.iter_unpack(code[table : table + count * layout.section.size])]
+    entry = next((offset for offset, name in _symbols(code, sections) if name == symbol.encode()), None)
+    if entry is None:
+        return [code]
+    size = sum(map(len, data))
+    for field, value in (("size", size), ("section", count)):
+        offset, form = layout.symbol_fields[field]
+        form.pack_into(image, entry + offset, value)
+
+    # The table of names and that of sections both grow, so longer copies go at the end, and the data after them.
+    names = sections[names_index]
+    sections[names_index] = names._replace(offset=len(image), size=names.size + len(_SECTION_NAME))
+    image += code[names.offset : names.offset + names.size] + _SECTION_NAME
+    image += bytes(-len(image) % 8)
+    table, end = len(image), len(image) + (count + 1) * layout.section.size
+    padding = -end % alignment
+    sections.append(_Section(names.size, _PROGBITS, _ALLOC, 0, end + padding, size, 0, 0, alignment, 0))
+    image += b"".join(layout.section.pack(*section) for section in sections) + bytes(padding)
+    layout.header.pack_into(image, 0, start, table, middle, count + 1, names_index)
+    return [bytes(image), *data]
+
+
+def _symbols(code: bytes, sections: Sequence[_Section]) -> Iterator[tuple[int, bytes]]:
+    """Where each symbol's entry is in the file, and its name."""
+    table = next(section for section in sections if section.kind == _SYMTAB)
+    for entry in range(table.offset, table.offset + table.size, table.entry_size):
+        name = sections[table.link].offset + _WORD.unpack_from(code, entry)[0]
+        yield entry, code[name : code.index(0, name)]
