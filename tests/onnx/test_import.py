@@ -122,7 +122,7 @@ def test_a_float_model_runs_on_the_host_with_a_hint(tmp_path):
     [
         (lambda model: model.array([8, 8]), "second operand is not quantized"),
         (lambda model: model.weights([8, 8], axis=0)[0], "varies along an axis"),
-        (lambda model: model.dequantize(model.array([8, 8], np.int16), Quantization(0.1, np.int16(0))), "int16"),
+        (lambda model: model.dequantize(model.array([8, 8], np.int32), Quantization(0.1, np.int32(0))), "int32"),
     ],
 )
 def test_a_layer_that_stays_in_floats_says_why(weights, reason, tmp_path):

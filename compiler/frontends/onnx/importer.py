@@ -12,7 +12,7 @@ from systolab.compiler.frontends.onnx.emit.function import ENTRY, emit_module
 from systolab.compiler.frontends.onnx.emit.origins import is_layer
 from systolab.compiler.frontends.onnx.graph.builder import Builder
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Own, Value, needed_nodes, printable
-from systolab.compiler.frontends.onnx.graph.protos import opsets_of, qualified, source_of
+from systolab.compiler.frontends.onnx.graph.protos import function_key, opsets_of, qualified, source_of
 from systolab.compiler.frontends.onnx.graph.walk import Scope, Walk
 from systolab.compiler.frontends.onnx.ports import input_values, port_name, true_inputs, unsupported_input
 from systolab.compiler.frontends.onnx.reading import read_model
@@ -61,9 +61,9 @@ def _graph_of(model: onnx.ModelProto, path: Path, request: Request) -> Graph:
     refusals, builder = Refusals(), Builder(RULES)
     refused = _refused_inputs(model.graph, refusals)
     inputs = input_values([info for info in true_inputs(model.graph) if info.name not in refused], request)
-    functions = {f"{qualified(f.domain, f.name)}:{printable(f.overload)}": f for f in model.functions}
+    functions = {function_key(f.domain, f.name, f.overload): f for f in model.functions}
     walk = Walk(path, functions, builder, support.is_borrowed, refusals)
-    values = walk.graph(model.graph, Scope({**refused, **inputs}, opsets))
+    values = walk.model(model.graph, Scope({**refused, **inputs}, opsets))
 
     outputs = {port_name(info): value for info, value in zip(model.graph.output, values, strict=True) if value}
     # What a refused node would have needed is not known, so then every node counts. Otherwise only needed ones do.

@@ -18,6 +18,11 @@ def qualified(domain: str, op_type: str) -> str:
     return name if domain in ("", "ai.onnx") else f"{printable(domain)}.{name}"
 
 
+def function_key(domain: str, name: str, overload: str) -> str:
+    """What a model's function and the nodes that call it have in common."""
+    return f"{qualified(domain, name)}:{printable(overload)}"
+
+
 def source_of(node: onnx.NodeProto, prefix: str = "") -> Source:
     """A node without a name goes by its first output's."""
     name = node.name or next(filter(None, node.output), "?")

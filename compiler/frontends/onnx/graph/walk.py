@@ -13,14 +13,22 @@ import onnx
 from systolab.compiler.frontends.onnx.graph.builder import Builder
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Source, Unsupported, Value, constant, printable
 from systolab.compiler.frontends.onnx.graph.precision import is_half, narrowed, widened
-from systolab.compiler.frontends.onnx.graph.protos import attribute_value, in_order, opsets_of, qualified, source_of
+from systolab.compiler.frontends.onnx.graph.protos import (
+    attribute_value,
+    function_key,
+    in_order,
+    opsets_of,
+    qualified,
+    source_of,
+)
 from systolab.compiler.frontends.onnx.graph.schemas import Schema, definition, has_definition, inferred, schema_of
+from systolab.compiler.frontends.onnx.graph.size import MAX_DEPTH, MAX_NODES, node_count
 from systolab.compiler.frontends.onnx.reading import read_sparse_tensor, read_tensor
 from systolab.compiler.frontends.onnx.refusals import Refusals
 from systolab.errors import InputError
 
-MAX_DEPTH = 32
-MAX_NODES = 100_000
+_ADOPTED = {"LayerNormalization": 17}
+"""Operators that ONNX Runtime writes into older opsets than the one in which the standard adopted them."""
 
 Names = MutableMapping[str, Value | None]
 """What each name holds. None is the result of a node that was refused."""
@@ -50,7 +58,16 @@ class Walk:
     refusals: Refusals
     counter: Iterator[int] = field(default_factory=count)
 
-    def graph(self, graph: onnx.GraphProto, scope: Scope) -> list[Value | None]:
+    def model(self, graph: onnx.GraphProto, scope: Scope) -> list[Value | None]:
+        """The main graph's outputs."""
+        if node_count(graph, self.functions) > MAX_NODES:
+            raise Invalid(
+                f"the model has more than {MAX_NODES:,} nodes, which is the limit. "
+                "Those of subgraphs count, and those of a function count once for each call"
+            )
+        return self._graph(graph, scope)
+
+    def _graph(self, graph: onnx.GraphProto, scope: Scope) -> list[Value | None]:
         for tensor in graph.initializer:
             scope.names[tensor.name] = constant(read_tensor(tensor, self.path))
         for sparse in graph.sparse_initializer:
@@ -61,8 +78,8 @@ class Walk:
         if scope.depth > MAX_DEPTH:
             raise Invalid(f"its functions and branches nest more than {MAX_DEPTH} deep")
         for proto in in_order(nodes, lambda name: name in scope.names or name in scope.absent):
-            if next(self.counter) > MAX_NODES:
-                raise Invalid(f"the model has more than {MAX_NODES:,} nodes")
+            if next(self.counter) >= MAX_NODES:
+                raise Invalid(f"the model has more than {MAX_NODES:,} nodes once its operators are expanded")
             source = scope.source or source_of(proto, scope.prefix)
             try:
                 self._bind(proto, source, scope)
@@ -93,11 +110,11 @@ class Walk:
             raise Invalid(f"no node computes its input '{printable(missing[0])}'")
         while given and not given[-1]:
             given.pop()
-        opset = scope.opsets.get("", 0)
+        opset = max(scope.opsets.get("", 0), _ADOPTED.get(op, 0))
         schema = schema_of(op, opset)
-        function = self.functions.get(f"{op}:{printable(proto.overload)}")
+        function = self.functions.get(function_key(proto.domain, proto.op_type, proto.overload))
         is_known = op in self.builder.rules or self.is_lowered(op) or op == "If"
-        if function is None and schema is None and not (is_known and "." in op):
+        if function is None and schema is None and (not is_known or onnx.defs.has(op)):
             raise Unsupported(f"in opset {opset}" if is_known else "")
         if any(name and scope.names[name] is None for name in given):
             if not (is_known or function or (schema and has_definition(schema))):
@@ -145,7 +162,7 @@ class Walk:
         branch = node.attributes.get("then_branch" if np.all(node.static(0, "cond")) else "else_branch")
         if not isinstance(branch, onnx.GraphProto):
             raise Invalid("it lacks a branch")
-        values = self.graph(branch, replace(outer, names=ChainMap({}, outer.names), depth=outer.depth + 1))
+        values = self._graph(branch, replace(outer, names=ChainMap({}, outer.names), depth=outer.depth + 1))
         return [value for value, wanted in zip(values, node.wanted, strict=False) if wanted]
 
     def _attributes(self, proto: onnx.NodeProto, scope: Scope) -> dict[str, Any]:

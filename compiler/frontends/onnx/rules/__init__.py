@@ -5,11 +5,15 @@ from collections.abc import Mapping
 from systolab.compiler.frontends.onnx.graph.builder import Rule
 from systolab.compiler.frontends.onnx.rules import (
     arithmetic,
+    attention,
     compositions,
     dequantized,
+    fused_activations,
+    fused_normalizations,
     layers,
     movement,
     operator_form,
+    packed_weights,
     pools,
     requantizing,
     resize,
@@ -19,5 +23,8 @@ from systolab.compiler.frontends.onnx.rules import (
 
 _STANDARD = spellings, arithmetic, compositions, movement, resize
 _QUANTIZED = operator_form, dequantized, layers, pools, sums, requantizing
+_CONTRIB = attention, fused_activations, fused_normalizations, packed_weights
 
-RULES: Mapping[str, Rule] = {op: rule for module in _STANDARD + _QUANTIZED for op, rule in module.RULES.items()}
+RULES: Mapping[str, Rule] = {
+    op: rule for module in _STANDARD + _QUANTIZED + _CONTRIB for op, rule in module.RULES.items()
+}

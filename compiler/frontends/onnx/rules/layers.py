@@ -1,7 +1,9 @@
 """Convolutions and matrix products: on integers wherever their operands are quantized, and with a reason where not."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from systolab.compiler.frontends.onnx.graph.nodes import (
 from systolab.compiler.frontends.onnx.graph.precision import in_float32
 from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
 from systolab.compiler.frontends.onnx.rules.spellings import uniform
-from systolab.compiler.frontends.onnx.rules.sums import rescale
+from systolab.compiler.frontends.onnx.rules.wide_products import LONGEST_WIDE_SUM, WIDE_TYPES, scaled_product
 from systolab.compiler.frontends.onnx.rules.windows import Windows, absorb_padding, result_shape, windows_of
 
 
@@ -67,7 +69,7 @@ def _conv_windows(node: Node) -> Windows:
 
 def _conv(b: Builder, node: Node) -> Value:
     windows = _conv_windows(node)
-    sides = _quantized_operands(node, (), (0,))
+    sides = _quantized_operands(node, math.prod(node[1].shape[1:]), (), (0,))
     if isinstance(sides, str):
         # torch-mlir gets explicit pads and no bias, which leaves it the least to get wrong.
         pads = [window.before for window in windows] + [window.after for window in windows]
@@ -77,9 +79,9 @@ def _conv(b: Builder, node: Node) -> Value:
         (y,) = b.keep(replace(node, inputs=node.inputs[:2], attributes=attributes, source=b.source))
     else:
         x, w = sides
-        zero_points = constant(x.zero_point), constant(w.zero_point.reshape(-1))
-        sums = b.op("ConvInteger", x.integers, w.integers, *zero_points, **node.attributes)
-        y = rescale(b, sums, b.along(constant(np.reshape(x.scale * w.scale, -1)), 1, sums.shape))
+        w = replace(w, zero_point=w.zero_point.reshape(-1))
+        scale = b.along(constant(np.reshape(x.scale * w.scale, -1)), 1, node.shape)
+        y = scaled_product(b, x, w, partial(b.op, "ConvInteger", **node.attributes), scale)
     return b.op("Add", y, b.along(node[2], 1, y.shape)) if node.optional(2) else y
 
 
@@ -88,12 +90,11 @@ def _matmul(b: Builder, node: Node) -> Value | list[Value] | None:
         return b.reshape(b.op("MatMul", b.reshape(node[0], (1, *node[0].shape)), node[1]), node.shape)
     if node[1].rank == 1:
         return b.reshape(b.op("MatMul", node[0], b.reshape(node[1], (*node[1].shape, 1))), node.shape)
-    sides = _quantized_operands(node, (-2,), (-1,))
+    sides = _quantized_operands(node, node[0].shape[-1], (-2,), (-1,))
     if isinstance(sides, str):
         return b.keep(replace(node, source=replace(node.source, reason=sides)))
     x, w = sides
-    sums = b.op("MatMulInteger", x.integers, w.integers, constant(x.zero_point), constant(w.zero_point))
-    return rescale(b, sums, constant(x.scale * w.scale))
+    return scaled_product(b, x, w, partial(b.op, "MatMulInteger"), constant(x.scale * w.scale))
 
 
 def _conv_transpose(b: Builder, node: Node) -> Value:
@@ -126,8 +127,8 @@ def _only(node: Node, *names: str) -> dict[str, object]:
     return {name: value for name, value in node.attributes.items() if name in names}
 
 
-def _quantized_operands(node: Node, *channel_axes: tuple[int, ...]) -> list[Dequantized] | str:
-    """Both operands as bytes, or why they are not."""
+def _quantized_operands(node: Node, terms: int, *channel_axes: tuple[int, ...]) -> list[Dequantized] | str:
+    """Both operands as integers of 8 or 16 bits, or why the array cannot take them. Each sum has `terms` products."""
     if not is_float(node[0].dtype):
         return f"its operands are {node[0].dtype.name}, and the array multiplies bytes"
     if not any(_stands_for_integers(node[side]) for side in (0, 1)):
@@ -141,7 +142,10 @@ def _quantized_operands(node: Node, *channel_axes: tuple[int, ...]) -> list[Dequ
             return f"its {name} operand is cast or rearranged as floats after it is dequantized"
         if found is None:
             return f"the scale or zero point of its {name} operand is not a finite constant"
-        if not found.integers.is_bytes:
+        is_wide = found.integers.dtype.name in WIDE_TYPES
+        if is_wide and terms > LONGEST_WIDE_SUM:
+            return f"its {name} operand has 16 bits, and sums of over {LONGEST_WIDE_SUM:,} products could overflow"
+        if not is_wide and not found.integers.is_bytes:
             return f"its {name} operand is quantized to {found.integers.dtype.name}, and the array multiplies bytes"
         if not found.varies_only_along(*axes):
             return (

@@ -1,6 +1,7 @@
 """Operators that are constants, aliases, or other operators under another name."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -98,10 +99,11 @@ def _quantize_linear(b: Builder, node: Node) -> Value:
 
 
 def _dequantize_linear(b: Builder, node: Node) -> Value:
+    if node[0].data is not None and node[0].dtype.name in ("int2", "uint2", "int4", "uint4"):
+        zero_points = node.optional(2)
+        node = replace(node, inputs=(b.cast(node[0], np.int8), node[1], zero_points and b.cast(zero_points, np.int8)))
     x = node[0]
     scale, zero_point = _parameters(b, node, x.dtype)
-    if x.data is not None and x.dtype.name in ("int2", "uint2", "int4", "uint4"):
-        x, zero_point = b.cast(x, np.int8), b.cast(zero_point, np.int8)
     floats = b.own(Own.DEQUANTIZE, [x, b.cast(scale, np.float32), zero_point], np.float32, node.shape)
     return b.cast(floats, node.results[0].dtype)
 
@@ -115,6 +117,8 @@ def _parameters(b: Builder, node: Node, dtype: np.dtype[np.generic]) -> list[Val
             return b.along(value, axis, shape)
         if block < 0 or not -len(shape) <= axis < len(shape) or value.rank != len(shape):
             raise Invalid("its blocks do not fit its input")
+        if block >= shape[axis]:  # One block is the whole axis, so the parameter does not vary along it.
+            return b.reshape(value, [1 if i == axis % len(shape) else size for i, size in enumerate(shape)])
         return b.reshape(b.take(value, np.arange(shape[axis]) // block, axis), shape)
 
     return [uniform(spread(node[1])), uniform(spread(node.optional(2) or constant(0, dtype)))]
