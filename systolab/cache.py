@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import shutil
+import stat
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -16,6 +18,8 @@ Ingredient: TypeAlias = "str | int | Path | Sequence[Ingredient] | Mapping[str, 
 """Something that a result depends on. A path stands for the file's name and content, not for its place."""
 
 _COMPLETE = ".complete"
+"""Written last. It lists the entry's files, each with its size, whether it is executable, and its checksum."""
+_CHUNK_BYTES = 1 << 20
 
 
 def root() -> Path:
@@ -34,18 +38,37 @@ def digest(ingredients: Ingredient) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def is_complete(entry: Path) -> bool:
-    return (entry / _COMPLETE).exists()
+def is_complete(entry: Path, *, is_download: bool = False) -> bool:
+    """Whether `entry` was built to the end, and its files are still as they were then."""
+    try:
+        text = (entry / _COMPLETE).read_bytes()
+        if not text:  # Earlier releases listed nothing. A download may be impossible to repeat, so it is trusted.
+            return is_download
+        return all(_describe(f"{entry}/{name}", is_download) == was for name, was in json.loads(text).items())
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
-def ensure(entry: Path, build: Callable[[Path], object], cancelled: Callable[[], bool] = lambda: False) -> Path:
-    """Return `entry`, after `build` has filled it unless that was done before.
+def invalidate(entry: Path) -> None:
+    """Have the next `ensure` build `entry` again."""
+    (entry / _COMPLETE).unlink(missing_ok=True)
+
+
+def ensure(
+    entry: Path,
+    build: Callable[[Path], object],
+    cancelled: Callable[[], bool] = lambda: False,
+    *,
+    is_download: bool = False,
+) -> Path:
+    """Return `entry`, after `build` has filled it, unless that was done before and the entry is undamaged.
 
     Of several threads or processes, one builds and the others wait, until `cancelled`. An entry counts only once
     `build` has returned, so one that failed or was killed is started afresh, and its log can be read until then.
     It is built in place, not renamed, since installed tools remember their path.
+    A download is too large to read on every run, so its files get no checksums.
     """
-    if is_complete(entry):
+    if is_complete(entry, is_download=is_download):
         return entry
 
     from filelock import FileLock  # Slow to import, and a warm run does without.
@@ -53,14 +76,35 @@ def ensure(entry: Path, build: Callable[[Path], object], cancelled: Callable[[],
     try:
         entry.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(entry.with_name(f"{entry.name}.lock")).acquire(cancel_check=cancelled):
-            if not is_complete(entry):
+            if not is_complete(entry, is_download=is_download):
+                if not entry.is_dir() or entry.is_symlink():
+                    entry.unlink(missing_ok=True)
                 shutil.rmtree(entry, ignore_errors=True)
                 entry.mkdir()
                 build(entry)
-                (entry / _COMPLETE).touch()
+                _seal(entry, is_download)
     except OSError as error:
         raise ToolError(f"cannot build {entry}: {error}; SYSTOLAB_CACHE moves the cache") from error
     return entry
+
+
+def _seal(entry: Path, is_download: bool) -> None:
+    # Python rewrites its bytecode files when it sees fit.
+    files = [path for path in entry.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    listing = {str(path.relative_to(entry)): _describe(str(path), is_download) for path in files}
+    draft = entry / f"{_COMPLETE}.part"
+    draft.write_text(json.dumps(listing))
+    draft.replace(entry / _COMPLETE)
+
+
+def _describe(path: str, is_download: bool) -> list[int]:
+    """Takes a string, because a `Path` for each of a compiler's thousands of files would cost more than the check."""
+    status, checksum = os.stat(path), 0  # noqa: PTH116
+    if not is_download:
+        with open(path, "rb") as file:  # noqa: PTH123
+            while chunk := file.read(_CHUNK_BYTES):
+                checksum = zlib.crc32(chunk, checksum)
+    return [status.st_size, status.st_mode & stat.S_IXUSR, checksum]
 
 
 def _fingerprint(value: object) -> object:

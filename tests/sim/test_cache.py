@@ -1,3 +1,4 @@
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -87,3 +88,40 @@ def test_two_cold_runs_at_once_in_a_cache_with_a_space(backend, empty_cache, tmp
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda folder: run_client(folder, backend, 2).stdout, folders)) == ["0 wrong\n"] * 2
     assert any((empty_cache / "objects").iterdir())
+
+
+DAMAGE = {
+    "emptied": lambda entry: (entry / "bin" / "tool").write_text(""),
+    "cut off": lambda entry: (entry / "bin" / "tool").write_text("who"),
+    "deleted": lambda entry: (entry / "bin" / "tool").unlink(),
+    "not executable": lambda entry: (entry / "bin" / "tool").chmod(0o644),
+    "its list cut off": lambda entry: (entry / ".complete").write_text('{"bin/'),
+    "a file in its place": lambda entry: (shutil.rmtree(entry), entry.touch()),
+    "overwritten": lambda entry: (entry / "bin" / "tool").write_text("wh0le"),
+    "its list emptied": lambda entry: (entry / ".complete").write_text(""),
+}
+
+
+@pytest.mark.parametrize(
+    ("damage", "is_download"), [*((name, False) for name in DAMAGE), *((name, True) for name in list(DAMAGE)[:-2])]
+)
+def test_a_damaged_entry_is_built_again(damage, is_download, tmp_path):
+    builds = []
+
+    def build(entry):
+        builds.append(entry)
+        (entry / "bin").mkdir()
+        (entry / "bin" / "tool").write_text("whole")
+        (entry / "bin" / "tool").chmod(0o755)
+
+    DAMAGE[damage](cache.ensure(tmp_path / "entry", build, is_download=is_download))
+    for _ in range(2):
+        entry = cache.ensure(tmp_path / "entry", build, is_download=is_download)
+    assert ((entry / "bin" / "tool").read_text(), len(builds)) == ("whole", 2)
+
+
+def test_a_run_mends_empty_objects_and_versions(empty_cache, tmp_path):
+    run_client(tmp_path, "model", 2)
+    for file in (*empty_cache.glob("objects/*/unit.o"), *empty_cache.glob("versions/*/version")):
+        file.write_bytes(b"")
+    assert run_client(tmp_path, "model", 2).stdout == "0 wrong\n"
