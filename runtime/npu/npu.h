@@ -30,6 +30,11 @@ enum npu_store_flag {
   NPU_RESIDUAL_UNSIGNED = 4, /* the residuals and their zero point are u8, not i8 */
 };
 
+/* Says which `dim` the commands that follow are laid out for. On a device of another, the program ends with a
+ * message before any of them runs. This call does not open the device.
+ */
+void npu_expect_dim(int64_t dim);
+
 /* ---- DMA memory ---- */
 
 /* Returns a bus address, aligned to 1,024 bytes. Memory may be freed while commands still use it. */

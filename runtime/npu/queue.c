@@ -24,6 +24,7 @@ struct batch {
 
 static struct npu_geometry geometry;
 static union npu_command *rings; /* NULL until the device is open */
+static int64_t expected_dim;     /* 0 if the program has not said */
 
 /* All zeros match hardware that has just been reset. */
 static struct {
@@ -41,6 +42,27 @@ void npu_reset(void) {
   __builtin_memset(&driver, 0, sizeof driver);
 }
 
+static const char *dim_name(int64_t dim, const char *const names[6]) {
+  for (int power = 1; power <= 5; power++)
+    if (dim == 1 << power) return names[power];
+  return names[0];
+}
+
+/* Without a C library there is nothing to format a number with. */
+#define DIM_NAMES(text) (const char *const[]){text "another dim", text "dim = 2", text "dim = 4", \
+                                              text "dim = 8", text "dim = 16", text "dim = 32"}
+
+static void check_dim(void) {
+  if (expected_dim && expected_dim != geometry.dim)
+    npu_board_fail(dim_name(expected_dim, DIM_NAMES("the program was compiled for ")),
+                   dim_name(geometry.dim, DIM_NAMES("but the device has ")));
+}
+
+void npu_expect_dim(int64_t dim) {
+  expected_dim = dim;
+  if (rings) check_dim();
+}
+
 const struct npu_geometry *npu_queue_geometry(void) {
   if (rings) return &geometry;
   if (npu_board_read(OFFSET(QUEUES))) npu_reset(); /* An earlier program has used the device. */
@@ -51,6 +73,7 @@ const struct npu_geometry *npu_queue_geometry(void) {
   uint32_t vectors = (1u << GET(sizes, GEOMETRY__ACCUMULATOR)) / (4 * dim);
   geometry = (struct npu_geometry){
       dim, {scratchpad / 2, scratchpad / 4, scratchpad / 8, scratchpad / 16, scratchpad / 16, vectors}};
+  check_dim();
 
   uint32_t bytes = NPU_ENGINES * NPU_RING_SLOTS * sizeof(union npu_command);
   uint32_t address = (uint32_t)npu_allocate(bytes);
