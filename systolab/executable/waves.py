@@ -1,20 +1,23 @@
 """What a run records as FST, and where that goes. `sim/include/systolab/waves.h` does the recording."""
 
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from systolab import files
 from systolab.device import Backend, Device
 from systolab.errors import InputError
-from systolab.executable.publish import publish
+from systolab.executable import fst
 from systolab.progress import Progress
 
 _MIB = 1 << 20
 _LAST_CYCLE = 1 << 62
+_PERIOD_NS = 10  # As in sim/include/systolab/timing.h.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Waves:
     path: Path
     """With several devices, each gets its own file: `run.fst` becomes `run.NAME.fst`."""
@@ -25,7 +28,11 @@ class Waves:
     max_bytes: int = 256 * _MIB
     """Recording ends early to stay below this."""
 
-    def __post_init__(self) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], start: int = start, stop: int | None = stop, max_bytes: int = max_bytes
+    ) -> None:
+        for name, value in {"path": Path(path), "start": start, "stop": stop, "max_bytes": max_bytes}.items():
+            object.__setattr__(self, name, value)
         if not 0 <= self.start < _LAST_CYCLE:
             raise InputError(f"waves: the first cycle is {self.start}, and must be from 0 to 2^62")
         if self.stop is not None and self.stop <= self.start:
@@ -60,8 +67,18 @@ class Waves:
             if cycles == 0:
                 progress.notice(f"{destination} was not written: {device.name} did not reach cycle {self.start}")
                 continue
-            publish(folder / f"{device.name}.fst", destination)
+            recorded, limit = folder / f"{device.name}.fst", f"{self.max_bytes / _MIB:g} MiB"
+            end = self.start + cycles
+            if recorded.stat().st_size > self.max_bytes:  # The recorder can only estimate its next block's size.
+                with recorded.open("r+b") as file:
+                    end_time = fst.cut(file, self.max_bytes)
+                if end_time is None:
+                    progress.notice(f"{destination} was not written: even its first cycles take more than {limit}")
+                    continue
+                end, full = end_time // _PERIOD_NS + 1, True
+            with recorded.open("rb") as source, files.replacing(destination) as copy:
+                shutil.copyfileobj(source, copy)
             if full:
-                progress.notice(
-                    f"{destination} ends at cycle {self.start + cycles}, to stay below {self.max_bytes / _MIB:g} MiB"
-                )
+                progress.notice(f"{destination} ends at cycle {end}, to stay below {limit}")
+            if warning := files.suffix_warning(destination, "FST", ".fst"):
+                progress.notice(f"{warning}; GTKWave's fst2vcd converts it to VCD")

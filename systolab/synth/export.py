@@ -18,8 +18,9 @@ def write_folder(core: Core, folder: Path, version: str) -> list[Path]:
     files.check_writable(folder, folder=True)
     for name in contents:
         files.check_writable(folder / name)
-    for name, content in contents.items():
-        files.write(folder / name, content)
+    with files.together():
+        for name, content in contents.items():
+            files.write(folder / name, content)
     return [folder / name for name in contents]
 
 

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+import systolab
 from systolab.errors import InputError, RunError
 from systolab.executable import Waves
-from tests.sim.client import CYCLES_A_TILE, RTL_BACKENDS, Notices, run_client
+from tests.programs import matmul
+from tests.sim.client import CYCLES_A_TILE, RTL_BACKENDS, Notices, run_client, tile_device
 
 MIB = 1 << 20
 PERIOD = 10
@@ -64,3 +66,39 @@ class TestRecording:
 def test_refusals(name, options, backend, message, tmp_path):
     with pytest.raises(InputError, match=message):
         Waves(tmp_path / name, **options).check(backend)
+
+
+def test_a_path_may_be_a_string_and_a_name_of_another_format_gets_a_warning(tmp_path):
+    progress, waves = Notices(), Waves(str(tmp_path / "run.vcd"))
+    assert waves == Waves(tmp_path / "run.vcd", 0, None, 256 * MIB)
+    run_client(tmp_path, "verilator", 1, waves=waves, progress=progress)
+    assert "run.vcd holds FST" in progress.notices[-1]
+
+
+def test_a_recording_that_overshoots_is_cut_to_whole_blocks(tmp_path):
+    run_client(tmp_path, "verilator", 500, waves=Waves(tmp_path / "tile.fst"))
+    whole = (tmp_path / "tile.fst").read_bytes()
+    assert len(whole) > MIB
+    (tmp_path / "tile.fst.summary").write_text(f"{500 * CYCLES_A_TILE} 0")
+    progress = Notices()
+    Waves(tmp_path / "cut.fst", max_bytes=MIB).collect([tile_device()], tmp_path, progress)
+
+    data, offset, blocks = (tmp_path / "cut.fst").read_bytes(), 0, []
+    while offset < len(data):
+        kind, length, _, end = struct.unpack_from(">BQQQ", data, offset)
+        assert kind == 0 or data[offset : offset + 1 + length] in whole
+        blocks.append((kind, end))
+        offset += 1 + length
+    assert offset == len(data) <= MIB
+    (counted,) = struct.unpack_from(">Q", data, 65)
+    assert [kind for kind, _ in blocks] == [0, *[8] * counted, 3, 6]
+    assert blocks[0][1] == blocks[counted][1]
+    assert f"ends at cycle {blocks[0][1] // PERIOD + 1}," in progress.notices[-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mib", [1, 12])
+def test_the_limit_holds_where_an_idle_start_turns_busy(mib, tmp_path):
+    waves = Waves(tmp_path / "run.fst", max_bytes=mib * MIB)
+    systolab.compile(matmul(200, 200, 200), "npu").run(waves=waves)
+    assert mib * MIB / 2 < waves.path.stat().st_size <= mib * MIB
