@@ -129,7 +129,7 @@ def _widened(signal: Signal, port: Port) -> Signal:
 
 def main(name: str, declaration: str, output: str) -> None:
     hardware = TypeAdapter(Hardware).validate_json(Path(declaration).read_bytes())
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(dir=Path(output).absolute().parent) as scratch:
         system = pycde.System([wrapper(name, hardware)], output_directory=scratch)
         system.compile()
         text = (system.hw_output_dir / "Wrapper.sv").read_text()

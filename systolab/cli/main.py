@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -11,6 +10,7 @@ import typer
 
 from systolab.cli import doctor, estimate, export, ip, report, run, sweep, synth
 from systolab.errors import SystolabError
+from systolab.toolchain.signals import ending_on
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -45,13 +45,11 @@ def _systolab(
 
 
 def main() -> None:
-    # Unwind as on Ctrl-C, so that children and scratch files go too.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
     if isinstance(sys.stdout, io.TextIOWrapper):  # A locale may lack µ, or the letters of a model's names.
         sys.stdout.reconfigure(errors="replace")
     try:
-        app()
+        with ending_on():
+            app()
     except SystolabError as error:
         print(error if "error: " in str(error).partition("\n")[0] else f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)

@@ -22,6 +22,7 @@ from systolab.compiler.mlir import ir
 from systolab.compiler.pass_manager import load_pass, project_passes, run_passes
 from systolab.errors import InputError, SystolabError
 from systolab.target.loading import load_target, parse_settings
+from systolab.toolchain.signals import ending_on
 
 _SPLIT = "// -----"
 _SWITCHES = {
@@ -44,7 +45,10 @@ _BLOCK_PASSES = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    flags, passes = _separate(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:  # As a command, it owns the process's signals.
+        with ending_on():
+            return main(sys.argv[1:])
+    flags, passes = _separate(arguments)
     parser = _parser()
     options = parser.parse_args(flags)
     if options.help:

@@ -5,11 +5,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Timer
 
 from rich import progress as bars
 from rich.console import Console, RenderableType
 
+from systolab import files
 from systolab.progress import Progress
 
 _WORTH_A_LINE_SECONDS = 2.0
@@ -23,6 +25,11 @@ def show(result: RenderableType) -> None:
     with console.capture() as captured:
         console.print(result)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def warn_of_suffix(path: Path, content: str, suffix: str) -> None:
+    if warning := files.suffix_warning(path, content, suffix):
+        print(warning, file=sys.stderr)
 
 
 def progress() -> Progress:
@@ -64,6 +71,7 @@ class _Live(Progress):
     @contextmanager
     def step(self, text: str) -> Iterator[None]:
         self._bars.start()
+        self._bars.console.show_cursor()  # A command that a signal kills could not bring it back.
         task = self._bars.add_task(text, total=None)
         try:
             yield

@@ -3,8 +3,6 @@
 import multiprocessing
 import os
 import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +10,7 @@ from multiprocessing.connection import Connection, wait
 
 from systolab.sweep.jobs import Answer, Job, perform
 from systolab.sweep.workload import Workload
+from systolab.toolchain.signals import end_with_parent, ending_on
 
 _SECONDS_TO_END = 5.0
 
@@ -76,17 +75,10 @@ class _Worker:
 
 def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)  # The sweep hears Ctrl-C too, and ends its workers.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Unwinding ends a simulator, and removes scratch files.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     workload = None
-    with suppress(EOFError, OSError):
+    with ending_on([signal.SIGTERM]), suppress(EOFError, OSError):
         while True:
             job, sent = connection.recv()
             workload = sent or workload
             connection.send(perform(job, workload if job.workload else None))
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGTERM)

@@ -10,6 +10,7 @@ from pathlib import Path
 from systolab import cache
 from systolab.arrays import Array
 from systolab.errors import InputError
+from systolab.toolchain.process import ProcessGroup
 
 Inputs = Mapping[str, Array] | list[Array]
 
@@ -47,7 +48,7 @@ class Workload:
     @contextmanager
     def unpacked(self) -> Iterator[Path]:
         """The program's file, for a while."""
-        with tempfile.TemporaryDirectory(prefix="systolab-sweep-") as folder:
+        with tempfile.TemporaryDirectory(prefix="systolab-sweep-") as folder, ProcessGroup(Path(folder).absolute()):
             for name, data in self.files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(data)
