@@ -13,13 +13,14 @@ Backend = Literal["verilator", "cocotb", "model", "cpu"]
 
 RUNTIME = Path(__file__).with_name("runtime").resolve()
 SIM = Path(__file__).with_name("sim").resolve()
+OWN_RTL = Path(__file__).with_name("rtl").resolve()
 
 
 def rtl_folder() -> Path:
     """The project's RTL, or the copy of it that SYSTOLAB_RTL names."""
     override = os.environ.get("SYSTOLAB_RTL")
     if not override:
-        return Path(__file__).with_name("rtl").resolve()
+        return OWN_RTL
     if not Path(override, "array").is_dir():
         raise InputError(f"SYSTOLAB_RTL is '{override}', which is not a copy of the folder rtl/")
     return Path(override).resolve()

@@ -1,14 +1,19 @@
-"""`--check`: holds a run against the `cpu` backend."""
+"""`--check` and `--check-with`: hold a run against the `cpu` backend, or against another runtime."""
 
 from itertools import zip_longest
+from pathlib import Path
 
 from systolab.api.code import Code
+from systolab.api.oracles import oracle_for
+from systolab.api.oracles.base import compare
 from systolab.api.runner import Run, Runner
 from systolab.arrays import Arrays
 from systolab.arrays.comparison import first_difference
 from systolab.device import Backend
 from systolab.errors import CheckError
 from systolab.progress import Progress
+from systolab.report.schema import OracleCheck
+from systolab.report.units import printable
 
 
 def check_run(
@@ -22,6 +27,22 @@ def check_run(
         difference += _first_different_layer(code, inputs, backend, rtol, progress)
     if difference:
         raise CheckError(f"the check against the cpu backend failed on {backend}: {difference}")
+
+
+def check_with_oracle(
+    name: str, model: Path, inputs: Arrays, outputs: Arrays, rtol: float, steps: int | None, progress: Progress
+) -> OracleCheck:
+    """`steps` replaces the number of steps that the oracle allows."""
+    with progress.step(f"running on {name}"):
+        expected = oracle_for(name, model).run(model, inputs)
+    try:
+        differences = [compare(key, got, expected[key], rtol, steps) for key, got in outputs.items()]
+    except CheckError as error:
+        raise CheckError(printable(f"the check against {name} failed: {error}")) from None
+    if any(each.beyond for each in differences):
+        lines = [printable(str(each)) for each in differences]
+        raise CheckError("\n  ".join([f"the check against {name} failed:", *lines]))
+    return OracleCheck(oracle=name, outputs=differences)
 
 
 def _first_different_line(got: str, expected: str) -> str | None:

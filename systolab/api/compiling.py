@@ -95,7 +95,8 @@ def compile(
 
     code = code_for(replace(request_for(entry, sizes, example_inputs), has_driver=main is not None))
     code.for_backend(backend)
-    return Program(code, backend, progress, compile_seconds=time.perf_counter() - started)
+    file = source.absolute() if isinstance(source, Path) else None
+    return Program(code, backend, progress, time.perf_counter() - started, file)
 
 
 def load(directory: str | os.PathLike[str], *, backend: Backend | None = None, progress: Progress = SILENT) -> Program:

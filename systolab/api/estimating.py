@@ -4,9 +4,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from systolab.accelerators import accelerator_for
 from systolab.accelerators.base import Tuning
 from systolab.accelerators.choice import Blocks
 from systolab.api.placing import Placement, check_choices, make_plan, uses_accelerators
+from systolab.api.rtl import identify_rtl
 from systolab.api.source import Examples, identify, request_for
 from systolab.api.trial import Trial
 from systolab.compiler.compilation import import_program
@@ -94,6 +96,7 @@ class Estimator:
             predicted=True,
             program=self.name,
             backend=ESTIMATE,
+            rtl=identify_rtl([accelerator_for(target).device()]),
             wall_seconds={"estimate": round(time.perf_counter() - started, 4)},
         )
         return Estimate(report, Stages(placed.snapshots))

@@ -10,9 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from systolab import files
+from systolab.accelerators import accelerator_for
 from systolab.api import folder
-from systolab.api.checking import check_run
+from systolab.api.checking import check_run, check_with_oracle
 from systolab.api.code import Code
+from systolab.api.oracles import OracleName, oracle_for
+from systolab.api.rtl import identify_rtl
 from systolab.api.runner import Runner
 from systolab.api.source import split
 from systolab.arrays import Array, binding
@@ -22,6 +25,7 @@ from systolab.executable import OpCounters, Waves
 from systolab.executable.timeline import DeviceTimeline
 from systolab.progress import Progress
 from systolab.report import Report
+from systolab.report.schema import Rtl
 from systolab.report.tally import tally
 from systolab.signature import Signature
 from systolab.target import Target
@@ -42,7 +46,10 @@ class Result:
 class Program:
     """What `systolab.compile` and `systolab.load` give. It runs as a child process, so no crash reaches Python."""
 
-    def __init__(self, code: Code, backend: Backend, progress: Progress, compile_seconds: float = 0.0) -> None:
+    def __init__(
+        self, code: Code, backend: Backend, progress: Progress, compile_seconds: float = 0.0, source: Path | None = None
+    ) -> None:
+        self._source = source
         self._code = code
         self._backend: Backend = backend
         self._progress = progress
@@ -106,34 +113,50 @@ class Program:
         rtol: float = DEFAULT_RTOL,
         seed: int = 0,
         waves: Waves | str | os.PathLike[str] | None = None,
+        check_with: OracleName | None = None,
+        steps: int | None = None,
     ) -> Result:
         """Run once, on inputs that are random from `seed` if none are given. They are not changed.
 
-        With `check`, a result that differs from the `cpu` backend's raises `CheckError`.
+        With `check`, a result that differs from the `cpu` backend's raises `CheckError`. With `check_with`, so does
+        one that differs from that runtime's by more steps of quantization than are documented, or than `steps`.
         """
         backend = backend or self._backend
         checked_choice("backend", backend, get_args(Backend))
         if waves is not None:
-            waves = waves if isinstance(waves, Waves) else Waves(Path(waves))
+            waves = waves if isinstance(waves, Waves) else Waves(waves)
             waves.check(backend)
         if not rtol >= 0 or seed < 0:
             raise InputError("neither rtol nor seed may be negative")
+        if steps is not None and (steps < 0 or check_with is None):
+            raise InputError("the steps are those that a check with another runtime allows, and may not be negative")
+        if check_with is not None:
+            if self.has_driver:
+                raise InputError(f"this program's C driver keeps its own outputs, so there are none for {check_with}")
+            oracle_for(check_with, self._source)
         arrays = self._arrays(inputs, seed)
         run = self._runner.run(arrays, backend, waves)
         if check:
             check_run(self._code, self._runner, run, arrays, backend, rtol, self._progress)
+        compared = None
+        if check_with is not None and self._source is not None:
+            compared = check_with_oracle(check_with, self._source, arrays, run.outputs, rtol, steps, self._progress)
         seconds = {"build": run.build_seconds, "run": run.outcome.run_seconds}
-        self._report = self._tally(backend, run.outcome.ops, seconds, run.outcome.timelines, checked=check)
+        self._report = self._tally(
+            backend, run.outcome.ops, seconds, run.outcome.timelines, run.rtl, checked=check, checked_with=compared
+        )
         return Result(run.outputs, self._report, run.outcome.stdout, run.outcome.stderr)
 
     def dump(self, directory: str | os.PathLike[str]) -> None:
         """Write each stage's IR to a file of its own."""
-        self._code.for_backend(self._backend).stages.dump(Path(directory))
+        with files.together():
+            self._code.for_backend(self._backend).stages.dump(Path(directory))
 
     def save(self, directory: str | os.PathLike[str]) -> None:
         """Leave a native executable, its header and its dumps, for `systolab.load` or `systolab run DIR`."""
-        folder.save(self._code, self._backend, self._runner.executable(self._backend), Path(directory))
-        self.dump(directory)
+        with files.together():
+            folder.save(self._code, self._backend, self._runner.executable(self._backend), Path(directory))
+            self.dump(directory)
 
     def __repr__(self) -> str:
         inputs, outputs = (
@@ -159,18 +182,23 @@ class Program:
         counts: Mapping[int, OpCounters],
         seconds: Mapping[str, float] = {},
         timelines: Mapping[str, DeviceTimeline] = {},
-        checked: bool = False,
+        rtl: Mapping[str, Rtl] = {},
+        **checks: Any,
     ) -> Report:
         wall_seconds = {"compile": self._compile_seconds, "build": 0.0, "run": 0.0, **seconds}
+        rows = self._code.for_backend(backend).rows
+        if any("predicted_cycles" in row.details for row in rows):
+            rtl = {**identify_rtl([accelerator_for(self.target).device()]), **rtl}
         return tally(
-            self._code.for_backend(backend).rows,
+            rows,
             counts,
             self.target,
             program=self._code.name,
             backend=backend,
-            checked=checked,
+            rtl=rtl,
             timelines=timelines,
             wall_seconds={name: round(value, 4) for name, value in wall_seconds.items()},
+            **checks,
         )
 
 

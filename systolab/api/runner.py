@@ -1,10 +1,8 @@
 """Links a program's code for a backend, and runs it."""
 
-import shutil
 import tempfile
 import threading
 import time
-import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +10,13 @@ from pathlib import Path
 from systolab import executable
 from systolab.api.code import Code
 from systolab.api.header import HEADER_NAME, c_header
+from systolab.api.rtl import identify_rtl
 from systolab.arrays import Array, Arrays, exchange
 from systolab.device import RUNTIME, Backend, Device
 from systolab.executable import Outcome, Waves
 from systolab.progress import Progress
+from systolab.report.schema import Rtl
+from systolab.toolchain.scratch import ScratchFolder
 
 _GENERIC_MAIN = RUNTIME / "main.c"
 
@@ -25,6 +26,8 @@ class Run:
     outputs: dict[str, Array]
     outcome: Outcome
     build_seconds: float
+    rtl: dict[str, Rtl]
+    """By device, for those whose RTL ran."""
 
 
 class Runner:
@@ -34,14 +37,16 @@ class Runner:
         self._code = code
         self._progress = progress
         self._linking = threading.Lock()
-        self._folder = Path(tempfile.mkdtemp(prefix="systolab-"))
-        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self._linked_rtl: dict[Path, dict[str, Rtl]] = {}
+        self._scratch = ScratchFolder()
+        self._folder = self._scratch.path
 
     def executable(self, backend: Backend, *, waves: bool = False) -> Path:
         folder = self._folder / f"{backend}{'-waves' * waves}"
         with self._linking:
             if not (folder / "program").exists():
                 folder.mkdir(exist_ok=True)
+                self._linked_rtl[folder] = identify_rtl(self._devices(backend) if backend == "verilator" else ())
                 self._link(folder, backend, waves)
         return folder / "program"
 
@@ -49,6 +54,8 @@ class Runner:
         started = time.perf_counter()
         program = self.executable(backend, waves=waves is not None)
         link_seconds = time.perf_counter() - started
+        # cocotb's simulators are no part of the executable, and follow the sources from run to run.
+        rtl = identify_rtl(self._devices(backend)) if backend == "cocotb" else self._linked_rtl[program.parent]
         signature, rows = self._code.signature, self._code.for_backend(backend).rows
 
         def on_op(number: int) -> None:
@@ -71,7 +78,7 @@ class Runner:
                     on_op=on_op,
                 )
             outputs = {} if self._code.driver else exchange.read_outputs(returned, signature)
-        return Run(outputs, outcome, link_seconds + outcome.build_seconds)
+        return Run(outputs, outcome, link_seconds + outcome.build_seconds, rtl)
 
     def _link(self, folder: Path, backend: Backend, waves: bool) -> None:
         driver = self._code.driver

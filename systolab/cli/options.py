@@ -22,7 +22,9 @@ BackendName = Annotated[
     Literal["verilator", "cocotb", "model", "cpu"] | None,
     Option("--backend", help="What runs the accelerator's share. Default: verilator."),
 ]
-ReportFile = Annotated[Path | None, Option("--report", metavar="FILE.json", help="Write the report here.")]
+ReportFile = Annotated[
+    Path | None, Option("--report", metavar="FILE.json", help="Write the report here; FILE.html gets the page.")
+]
 PageFile = Annotated[Path | None, Option("--html", metavar="FILE.html", help="Write the report as a page here.")]
 TraceFile = Annotated[Path | None, Option("--trace", metavar="FILE.json", help="Write the timeline, for Perfetto.")]
 DumpDir = Annotated[Path | None, Option("--dump-dir", metavar="DIR", help="Write each stage's IR here.")]

@@ -26,19 +26,32 @@ def report(
         raise InputError("two reports make a page that compares them: give -o FILE.html, and no --trace")
     files.check_outputs((output, trace), (first, second))
     loaded, other = Report.load(first), None if second is None else Report.load(second)
-    if trace is not None:
-        loaded.save_trace(trace)
-    if output is not None:
-        loaded.save_page(output, compared_with=other)
+    write_reports(loaded, None, None, output, trace, compared_with=other)
     if output is None and trace is None:
         terminal.show(render(loaded))
 
 
 def write_reports(
-    report: Report, stages: Mapping[str, str], json: Path | None, page: Path | None, trace: Path | None = None
+    report: Report,
+    stages: Mapping[str, str] | None,
+    json: Path | None,
+    page: Path | None,
+    trace: Path | None = None,
+    *,
+    compared_with: Report | None = None,
 ) -> None:
-    if json or page:
+    """Write all of them or none. `json` gets the page if it is named as one, and `stages` replace the report's."""
+    if stages and (json or page):
         report = report.with_stages(stages)
-    for path, save in ((json, report.save), (page, report.save_page), (trace, report.save_trace)):
-        if path is not None:
-            save(path)
+    with files.together():
+        if json is not None and json.suffix.lower() in (".html", ".htm"):
+            report.save_page(json)
+        elif json is not None:
+            terminal.warn_of_suffix(json, "JSON", ".json")
+            report.save(json)
+        if page is not None:
+            terminal.warn_of_suffix(page, "HTML", ".html")
+            report.save_page(page, compared_with=compared_with)
+        if trace is not None:
+            terminal.warn_of_suffix(trace, "JSON", ".json")
+            report.save_trace(trace)

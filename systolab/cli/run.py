@@ -8,11 +8,12 @@ from typer import Argument, Option
 
 import systolab
 from systolab import files
+from systolab.api.oracles import OracleName, oracle_for
 from systolab.arrays.npz import write_archive
 from systolab.cli import options, terminal
 from systolab.cli.report import write_reports
 from systolab.cli.source import CompileFlags, open_program
-from systolab.errors import InputError
+from systolab.errors import CheckError, InputError
 from systolab.report.text import render
 
 _WAVES = "Waves"
@@ -26,7 +27,13 @@ def run(
     output: Annotated[Path | None, Option("-o", "--output", metavar="FILE.npz", help="Write the outputs here.")] = None,
     backend: options.BackendName = None,
     check: Annotated[bool, Option("--check", help="Compare the results with the cpu backend's.")] = False,
-    rtol: Annotated[float, Option(help="How far floats may differ in --check.")] = 1e-5,
+    check_with: Annotated[
+        OracleName | None, Option("--check-with", help="Compare the results with another runtime's.")
+    ] = None,
+    steps: Annotated[
+        int | None, Option(metavar="N", min=0, help="How many steps of quantization --check-with allows.")
+    ] = None,
+    rtol: Annotated[float, Option(help="How far floats may differ in a check.")] = 1e-5,
     seed: Annotated[int, Option(help="For random inputs.")] = 0,
     report: options.ReportFile = None,
     page: options.PageFile = None,
@@ -59,6 +66,10 @@ def run(
     if dump_dir is not None:
         files.check_writable(dump_dir, folder=True)
     recording = _recording(waves, waves_from, waves_to, waves_max_mib)
+    if check_with is not None:
+        oracle_for(check_with, program)
+    elif steps is not None:
+        raise InputError("--steps goes with --check-with")
 
     flags = CompileFlags(
         target, settings, entry, placement, sizes, schedule_dir, schedules, place=places, plugin=plugins
@@ -68,13 +79,17 @@ def run(
         raise InputError("this program's C driver keeps its own outputs, so there are none for -o")
     if trace is not None and compiled.backend not in ("verilator", "cocotb"):
         raise InputError(f"--trace needs the RTL, and the {compiled.backend} backend has no clock")
-    result = compiled.run(arrays, check=check, rtol=rtol, seed=seed, waves=recording)
 
-    if output is not None:
-        write_archive(output, result.outputs)
-    write_reports(result.report, compiled.stages, report, page, trace)
-    if dump_dir is not None:
-        compiled.dump(dump_dir)
+    with files.together(despite=(CheckError,)):  # The waves of a wrong result are worth keeping.
+        result = compiled.run(
+            arrays, check=check, rtol=rtol, seed=seed, waves=recording, check_with=check_with, steps=steps
+        )
+        if output is not None:
+            terminal.warn_of_suffix(output, "NumPy's .npz", ".npz")
+            write_archive(output, result.outputs)
+        write_reports(result.report, compiled.stages, report, page, trace)
+        if dump_dir is not None:
+            compiled.dump(dump_dir)
     sys.stderr.write(result.stderr)
     sys.stdout.write(result.stdout)
     terminal.show(render(result.report))
@@ -108,11 +123,11 @@ def compile_to_folder(
         target, settings, entry, placement, sizes, schedule_dir, schedules, driver, place=places, plugin=plugins
     )
     compiled, _ = open_program(program, flags, backend, inputs, terminal.progress())
-    compiled.save(output)
-    if report is not None:
-        compiled.report.save(report)
-    if dump_dir is not None:
-        compiled.dump(dump_dir)
+    with files.together():
+        compiled.save(output)
+        write_reports(compiled.report, None, report, None)
+        if dump_dir is not None:
+            compiled.dump(dump_dir)
     offloaded = sum(op.placement == "accelerator" for op in compiled.report.ops)
     share = f"{offloaded} of {len(compiled.report.ops)} ops" if offloaded else "nothing"
     print(f"compiled {output / 'program'}: {share} offloaded to {compiled.target.accelerator}")

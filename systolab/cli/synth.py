@@ -41,5 +41,6 @@ def synth(
         progress=terminal.progress(),
     )
     if report:
+        terminal.warn_of_suffix(report, "JSON", ".json")
         result.save(report)
     terminal.show(render(result))

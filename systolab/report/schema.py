@@ -79,6 +79,46 @@ class Timeline(_Record):
     """For each engine, the cycles of each bin in which it worked."""
 
 
+class Rtl(_Record):
+    """The sources of one accelerator's RTL."""
+
+    digest: str
+    folder: str | None = None
+    """The copy that SYSTOLAB_RTL named. None for systolab's own RTL, and for a plugin's."""
+    edited: list[str] = []
+    """The files in which that copy differs from systolab's own RTL, which is what predictions describe."""
+
+
+class OutputDifference(_Record):
+    """How one output differs from an oracle's."""
+
+    name: str
+    elements: _Count
+    differing: _Count
+    beyond: _Count
+    """The elements that differ by more than is allowed."""
+    largest_difference: float | None
+    """None where it is not finite."""
+    steps: _Count | None
+    """The largest difference in steps of quantization. None for plain floats."""
+    allowed_steps: _Count | None
+
+    def __str__(self) -> str:
+        count = f"{self.name}: {self.differing:,} of {self.elements:,} elements differ"
+        if not self.differing:
+            return count
+        if self.largest_difference is None:
+            return f"{count}, some of them in being NaN or infinite"
+        if self.steps is None:
+            return f"{count} beyond the tolerance for floats, by up to {self.largest_difference:.3g}"
+        return f"{count}, by up to {self.steps:,} step{'s' * (self.steps != 1)} ({self.allowed_steps} allowed)"
+
+
+class OracleCheck(_Record):
+    oracle: str
+    outputs: list[OutputDifference]
+
+
 class OpReport(_Record):
     name: str
     location: str | None = None
@@ -102,6 +142,8 @@ class Report(_Record):
     target: dict[str, Any]
     backend: str
     checked: bool = False
+    checked_with: OracleCheck | None = None
+    rtl: dict[str, Rtl] = {}
     cycles: _Count | None = None
     macs: Macs
     accelerators: dict[str, Share] = {}
@@ -127,6 +169,15 @@ class Report(_Record):
     def is_prediction(self) -> bool:
         """Whether the only cycles that it has are predicted ones."""
         return self.cycles is None and (self.backend == ESTIMATE or bool(self.predicted_cycles))
+
+    @property
+    def prediction_caveat(self) -> str | None:
+        """Why its predictions do not describe the RTL that was in use, if it has any and they do not."""
+        rtl = self.rtl.get(str(self.target.get("accelerator")))
+        if self.predicted_cycles is None or rtl is None or not rtl.edited:
+            return None
+        files = ", ".join(rtl.edited)
+        return f"the prediction describes systolab's own RTL, not that in {rtl.folder}, which differs in {files}"
 
     def setting(self, name: str) -> float:
         """One of the target's numbers, or 0 if it has none of this name."""

@@ -25,7 +25,17 @@ def summary(report: Report) -> list[str]:
     verdict = (
         "yes, the results equal the cpu backend's" if report.checked else "no (--check compares with the cpu backend)"
     )
+    if report.checked_with and not report.checked:
+        verdict = f"yes, the results agree with {printable(report.checked_with.oracle)}'s"
     lines = [f"checked: {verdict}"] if report.backend != ESTIMATE else ["an estimate: nothing was run"]
+    if check := report.checked_with:
+        lines += [printable(f"against {check.oracle}, {output}") for output in check.outputs]
+    if report.prediction_caveat:
+        lines.append(printable(f"warning: {report.prediction_caveat}"))
+    for key, rtl in report.rtl.items():
+        if rtl.folder and report.cycles is not None:
+            edits = f"with edits in {', '.join(rtl.edited)}" if rtl.edited else "unedited"
+            lines.append(printable(f"RTL of {key}: {rtl.folder}, {edits}"))
     if any(op.placement == "accelerator" for op in report.ops):
         lines.append(
             f"MACs: {macs.accelerator:,} of {macs.total:,} on {', '.join(report.accelerators) or name}{backend}"

@@ -26,15 +26,20 @@ def _events(timeline: Timeline, report: Report) -> Iterator[dict[str, Any]]:
     yield {"ph": "M", "name": "process_name", "args": {"name": f"{timeline.accelerator} ({scale})"}}
     yield {"ph": "M", "name": "thread_name", "args": {"name": "operations"}}
 
+    def nanoseconds(cycles: int) -> int:
+        """Perfetto rounds a slice's start and its length to these, each by itself, which could make slices overlap."""
+        return round(1000 * cycles / (megahertz or 1))
+
     def time(cycles: int) -> float:
-        return cycles / (megahertz or 1)
+        return nanoseconds(cycles) / 1000
 
     start = 0
     for index, cycles in timeline.spans:
         op = report.ops[index]
         name = " ".join(filter(None, (op.name, op.location)))
         figures = {"cycles": cycles, "whole op": {"macs": op.macs, "utilization": op.utilization, **op.counters}}
-        yield {"ph": "X", "name": name, "ts": time(start), "dur": time(cycles), "args": figures}
+        length = (nanoseconds(start + cycles) - nanoseconds(start)) / 1000
+        yield {"ph": "X", "name": name, "ts": time(start), "dur": length, "args": figures}
         start += cycles
     for engine, bins in timeline.activity.items():
         for number, busy in enumerate([*bins, 0]):

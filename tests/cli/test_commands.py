@@ -115,3 +115,29 @@ def test_doctor_names_the_tools_and_tries_them(systolab):
     lines = systolab("doctor", "--try").stdout.splitlines()
     assert any(line.startswith("verilator ") for line in lines)
     assert lines[-3:] == ["model: works", "verilator: works", "cocotb: works"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", "gemm.mlir", "--backend", "cpu", "-o", "old.npz", "--html", "new/r.html", "--report", "/dev/full"],
+        ["run", "gemm.mlir", "--waves", "old.fst", "--report", "old.json", "--trace", "/dev/full"],
+        ["compile", "gemm.mlir", "--backend", "cpu", "-o", "new", "--report", "/dev/full"],
+    ],
+    ids=["outputs", "waves", "folder"],
+)
+def test_an_output_that_cannot_be_written_holds_back_the_others(systolab, folder, arguments):
+    older = [folder / name for name in ("old.npz", "old.fst", "old.json")]
+    for file in older:
+        file.write_text("older")
+    assert "cannot write /dev/full" in systolab(*arguments, status=2).stderr
+    assert set(folder.iterdir()) == {folder / "gemm.mlir", *older}
+    assert [file.read_bytes() for file in older] == [b"older"] * 3
+
+
+def test_a_file_holds_what_its_name_says_or_gets_a_warning(systolab, folder):
+    done = systolab("run", "gemm.mlir", "--backend", "cpu", "--report", "r.html", "--html", "page.json")
+    assert (folder / "r.html").read_text().lower().startswith("<!doctype html>")
+    assert [line for line in done.stderr.splitlines() if "warning" in line] == [
+        "warning: page.json holds HTML, despite its name"
+    ]
