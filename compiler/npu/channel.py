@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import accumulate, count
 
 from systolab.compiler.npu import timing
 from systolab.compiler.npu.timing import Timing, Transfer
@@ -99,6 +99,8 @@ class _Queue:
     """When the free places fell empty."""
     fetches: deque[_Fetch] = field(default_factory=deque)
     unasked: int = 0
+    handed_over: list[tuple[int, float]] = field(default_factory=list)
+    """The last so many of the unasked commands cannot be fetched before this time."""
 
 
 class Reader:
@@ -115,10 +117,12 @@ class Reader:
         self.cycles = 0.0
         """For which loads have kept it busy."""
 
-    def expect(self, counts: Sequence[int]) -> None:
-        """These many commands of each engine come next."""
+    def expect(self, batches: Sequence[tuple[Sequence[int], float]]) -> None:
+        """These come next: each batch's commands by engine, and when the driver hands it to the hardware."""
         for engine, queue in enumerate(self._queues):
-            queue.unasked = counts[engine] - len(queue.fetches)
+            totals = list(accumulate(counts[engine] for counts, _ in reversed(batches)))
+            queue.handed_over = list(zip(totals, (time for _, time in reversed(batches)), strict=True))
+            queue.unasked = totals[-1] - len(queue.fetches)
             while queue.unasked > 0 and queue.room:
                 self._ask(engine)
 
@@ -167,7 +171,9 @@ class Reader:
 
     def _ask(self, engine: int) -> None:
         queue = self._queues[engine]
-        queue.fetches.append(fetch := _Fetch(queue.room.popleft() + timing.TO_FETCH, engine, next(self._numbers)))
+        handed_over = next((time for last, time in queue.handed_over if queue.unasked <= last), 0.0)
+        asked = max(queue.room.popleft(), handed_over) + timing.TO_FETCH
+        queue.fetches.append(fetch := _Fetch(asked, engine, next(self._numbers)))
         queue.unasked -= 1
         if fetch.asked < self._channel.asked:
             # A layer's first fetches overtake loads of the layer before, which have their places by now.

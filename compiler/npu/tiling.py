@@ -1,7 +1,7 @@
 """A layer under a schedule: how its tiles lie in the on-chip memories, and which of them stay there."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import NamedTuple
 
@@ -43,6 +43,10 @@ class Tiling:
     zeros_offset: int
     """Where the columns' zero points follow a tile of weights."""
     buffers: dict[Space, Buffer]
+
+    def as_run(self) -> "Tiling":
+        """With the iterations of every loop, once the layer's sizes are all known."""
+        return replace(self, counts=tile(self.layer, self.schedule, self.target).counts)
 
     def commands(self) -> tuple[int, int, int]:
         """How many loads, computes and stores there are. A loop whose length is not known counts once."""

@@ -3,7 +3,8 @@
 It takes a step for each command, not for each cycle, and leaps over a loop's iterations once they have settled.
 """
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Self
 
@@ -73,6 +74,8 @@ class Timeline:
         self._next_pass = self._last_pixel = 0.0
         """When the array can have its next weights in place, and when it runs out of pixels."""
         self._operands_loaded = self._extras_loaded = self._sums_free = self._answered = 0.0
+        self._collected = deque[float](maxlen=timing.MARKS_HELD)
+        """When the driver has read the counters at the latest marks. Each lets it hand over one more batch."""
         self._layer_before = 0.0
         """When it is over, and can disturb this one no more."""
         self._settling = _SETTLING_COMMANDS
@@ -82,13 +85,16 @@ class Timeline:
         self.commands = 0
         """How many it has taken a step for."""
 
-    def run(self, tiling: Tiling) -> None:
-        """Queue a layer behind those before it."""
+    def run(self, tiling: Tiling, following: Sequence[Sequence[int]] = ()) -> None:
+        """Queue a layer behind those before it. `following` has each engine's commands in the layers queued next."""
         commands = tiling.commands()
         if self._is_idle:
             now = self._last_pixel + (timing.REFETCH if self._last_pixel else timing.FIRST_FETCH)
             self._reader, self._is_idle = Reader(self._costs, now), False
-        self._reader.expect([count + 1 for count in commands])  # Each queue ends with a mark.
+            self._collected.extend([0.0] * timing.MARKS_HELD)
+        # Each layer ends with a mark in every queue.
+        batches = [[count + 1 for count in counts] for counts in (commands, *following)]
+        self._reader.expect(list(zip(batches, self._collected, strict=False)))
         for buffers in self._buffers:
             buffers.begin_layer(self._free[LOAD])
         self._writes.begin_layer(self._free[LOAD])
@@ -96,6 +102,7 @@ class Timeline:
         at_ease = None not in tiling.counts.values() and outline(tiling, self._costs).is_sure
         self._settling = _SETTLING_AT_EASE if at_ease else _SETTLING_COMMANDS
         marks = (sum(commands) - 1) // timing.BATCH_COMMANDS
+        self._collected.extend([0.0] * min(marks, timing.MARKS_HELD))
         self._marks_share = marks * self._costs.mark_cycles / commands[COMPUTE]
         self._counters[_FETCHED] += marks * len(ENGINES) * self._target.command_bytes
         nest.run(tiling, self)
@@ -107,6 +114,7 @@ class Timeline:
             passed = max(self._reader.fetched(engine), idle)
             self._reader.started(engine, passed)
             self._free[engine] = passed + timing.MARK
+        self._collected.append(max(self._free) + timing.REFETCH)
         self._counters[_FETCHED] += len(ENGINES) * self._target.command_bytes
 
     def drain(self) -> None:

@@ -37,6 +37,8 @@ MARK = 2
 # Sizes of the RTL's and the driver's queues.
 CHUNKS_QUEUED = 16
 """The output stage stops while more chunks than this wait for the bus."""
+MARKS_HELD = 4
+"""The driver has at most this many batches of commands in the queues."""
 BATCH_COMMANDS = 200
 """The driver puts a mark after this many commands, as it does between two operations."""
 

@@ -1,5 +1,6 @@
 """Hands a program's layers to the cost model, in the order in which they run."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import asdict
 
@@ -8,7 +9,9 @@ from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge.program import tiling_of
 from systolab.compiler.npu.numbers import Number, round_up
 from systolab.compiler.npu.schedule import extents
+from systolab.compiler.npu.tiling import Tiling
 from systolab.compiler.npu.timeline import Prediction, Timeline
+from systolab.compiler.npu.timing import MARKS_HELD
 from systolab.compiler.prediction.facts import Facts, Shaped
 from systolab.compiler.prediction.predictor import DriverWork, Predictor
 from systolab.compiler.query import producer, static_shape
@@ -24,8 +27,10 @@ class NpuPredictor(Predictor):
     def __init__(self, target: NpuTarget) -> None:
         self._target, self._timeline = target, Timeline(target)
         self._by_row: dict[int, Prediction] = {}
+        self._queued: deque[tuple[int, Tiling, tuple[int, int, int]]] = deque()
+        """Layers that wait to be timed until those behind them are known, with their rows and their commands."""
         self._open_row: int | None = None
-        """Whose commands the driver has queued last, if any are in the queues."""
+        """The row whose layer was timed last, unless the queues have drained since."""
         self._being_written: set[Number] = set()
         self._next_address = _ALIGNMENT
 
@@ -61,15 +66,24 @@ class NpuPredictor(Predictor):
         tiling = tiling_of(op, self._target, resolve)
         if 0 in (*tiling.layer.repeats, *(extents(tiling.layer)[axis] for axis in "mxn")):
             return 0
+        self._being_written.add(tiling.layer.output.buffer)
+        self._queued.append((row, tiling, commands := tiling.as_run().commands()))
+        if len(self._queued) == MARKS_HELD:
+            self._time_oldest()
+        return sum(commands)
+
+    def _time_oldest(self) -> None:
+        row, tiling, _ = self._queued.popleft()
         if self._open_row not in (None, row):
             self._timeline.mark()
             self._collect()
         self._open_row = row
-        self._being_written.add(tiling.layer.output.buffer)
-        self._timeline.run(tiling)
-        return self._collect().command_bytes // self._target.command_bytes
+        self._timeline.run(tiling, [commands for _, _, commands in self._queued])
+        self._collect()
 
     def _drain(self) -> None:
+        while self._queued:
+            self._time_oldest()
         if self._open_row is not None:
             self._timeline.mark()
             self._timeline.drain()
@@ -77,11 +91,9 @@ class NpuPredictor(Predictor):
         self._open_row = None
         self._being_written.clear()
 
-    def _collect(self) -> Prediction:
+    def _collect(self) -> None:
         assert self._open_row is not None
-        counted = self._timeline.collect()
-        self._by_row[self._open_row] = self._by_row.get(self._open_row, Prediction()) + counted
-        return counted
+        self._by_row[self._open_row] = self._by_row.get(self._open_row, Prediction()) + self._timeline.collect()
 
     def _allocate(self, size: int) -> int:
         address = self._next_address
