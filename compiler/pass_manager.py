@@ -3,13 +3,15 @@
 import importlib
 import inspect
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
 from systolab.compiler import passes
 from systolab.compiler.diagnostics import diagnosed
+from systolab.compiler.faults import ALL_ON_HOST, guarded
 from systolab.compiler.mlir import ir, passmanager
 from systolab.compiler.query import body
 from systolab.errors import InputError
@@ -19,6 +21,8 @@ Step = str | Callable[[ir.Operation], object]
 """A pipeline such as `canonicalize, func.func(cse)`, or a function that changes the module."""
 
 _MODULE = "builtin.module"
+_ACCELERATOR_GROUPS = ("blocks", "npu", "tile")
+"""The folders of passes that do not run when everything is on the host."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def run_passes(
     module = module.operation
     for step in steps:
         for call in parse_pipeline(step) if isinstance(step, str) else [step]:
-            with diagnosed():
+            with _guarded(call), diagnosed():
                 if isinstance(call, PassCall) and call.name not in project_passes():
                     manager = _upstream_manager(call)
                     manager.enable_verifier(verify)
@@ -65,6 +69,16 @@ def run_passes(
                         module.verify()
             if after_each and isinstance(call, PassCall):
                 after_each(call.name)
+
+
+def _guarded(call: PassCall | Callable[[ir.Operation], object]) -> AbstractContextManager[None]:
+    if isinstance(call, PassCall):
+        module, name = project_passes().get(call.name, ""), f"--{call.name}"
+    else:
+        function = call.func if isinstance(call, partial) else call
+        module, name = function.__module__, getattr(function, "__name__", type(function).__name__)
+    is_for_accelerator = module.startswith(tuple(f"{passes.__name__}.{group}." for group in _ACCELERATOR_GROUPS))
+    return guarded(f"running {name}", ALL_ON_HOST if is_for_accelerator else None)
 
 
 def parse_pipeline(text: str, anchors: tuple[str, ...] = ()) -> list[PassCall]:

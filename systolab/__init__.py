@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from systolab.errors import CheckError, InputError, RunError, SynthesisError, SystolabError, ToolError
+from systolab.errors import CheckError, InputError, InternalError, RunError, SynthesisError, SystolabError, ToolError
 
 if TYPE_CHECKING:
     from systolab.api.compiling import compile, load
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CheckError",
     "InputError",
+    "InternalError",
     "Program",
     "Report",
     "Result",

@@ -19,6 +19,15 @@ class ToolError(SystolabError):
     """A tool is missing, or failed on sources that should have built."""
 
 
+class InternalError(SystolabError):
+    """The compiler failed by a fault of its own. The message names a log, which has the traceback."""
+
+    def __init__(self, message: str, operation: tuple[str, str | None] | None = None) -> None:
+        super().__init__(message)
+        self.operation = operation
+        """The name and location of the operation at fault, if keeping it on the host avoids the fault."""
+
+
 class RunError(SystolabError):
     """The executable or its simulator failed."""
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from systolab.compiler import pipeline, symbols
 from systolab.compiler.context import entered
+from systolab.compiler.faults import guarded
 from systolab.compiler.frontends.base import Imported
 from systolab.compiler.mlir import ir
 from systolab.compiler.offload import Offload
@@ -24,7 +25,7 @@ def place(
     imported: Imported, target: Target, offloads: Sequence[Offload], unclaimed_reason: str | None = None
 ) -> pipeline.Placed:
     """The import has verified the program. No code will come of this, so the passes are spared that cost."""
-    with entered(imported.module.context):
+    with guarded("placing the program"), entered(imported.module.context):
         module = imported.module.operation.clone(ip=False).operation
         return pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions, verify=False)
 
@@ -43,7 +44,7 @@ def predict(
                 f"{row.location or row.name}: error: {row.accelerator} has no cost model, so only a run can tell"
                 f" the cycles of this {row.name}"
             )
-    with entered(imported.module.context):
+    with guarded("predicting the program"), entered(imported.module.context):
         run_passes(placed.module, "lower-affine, scf-forall-to-for", verify=False)
         entry = symbols.lookup(placed.module, imported.signature.entry)
         assert entry is not None, "stage 00 keeps the entry's name"

@@ -10,9 +10,10 @@ from systolab.api.trial import Trial, predicted_rows
 from systolab.compiler.ledger import Row
 from systolab.compiler.origin import is_called
 from systolab.compiler.pinning import Pins
+from systolab.compiler.pipeline import Placed
 from systolab.compiler.prediction.forecast import Forecast
 from systolab.compiler.prediction.rehearsal import Unpredictable
-from systolab.errors import InputError
+from systolab.errors import InputError, InternalError
 from systolab.progress import Progress
 
 Placement = Literal["accelerator", "host", "auto"]
@@ -20,6 +21,8 @@ Place = Literal["accelerator", "host"]
 Location = str | None
 
 _CHEAPER = "predicted to be cheaper on the host"
+_PINNED = "--place keeps it on the host"
+_ALL_PINNED = "the placement is host"
 _MOST_SINGLE_MOVES = 16
 
 
@@ -59,12 +62,12 @@ def uses_accelerators(placement: Placement, places: Mapping[str, str]) -> bool:
 def make_plan(trial: Trial, placement: Placement, places: Mapping[str, str], progress: Progress) -> Plan:
     if placement != "auto" and not places:
         return Plan()
-    placed = trial.place({})
+    placed, pins = _place_around_faults(trial, placement, places)
     fixed = _resolve(places, placed.rows)
-    pins = {location: "--place keeps it on the host" for location, place in fixed.items() if place == "host"}
+    pins |= {location: _PINNED for location, place in fixed.items() if place == "host"}
     choices = {row.location for row in placed.rows if row.accelerator} - fixed.keys()
     if placement != "auto":
-        return Plan(pins | dict.fromkeys(choices if placement == "host" else (), "the placement is host"))
+        return Plan(pins | dict.fromkeys(choices if placement == "host" else (), _ALL_PINNED))
 
     # To give an operation a schedule is to ask for the accelerator.
     choices -= {
@@ -79,6 +82,23 @@ def make_plan(trial: Trial, placement: Placement, places: Mapping[str, str], pro
         progress.notice(f"--placement auto offloads all that it can, since it has no prediction to go by:\n{error}")
         return Plan(pins)
     return plan if not len(trial.examples) or _needs_no_inputs(trial, plan.pins) else replace(plan, forecast=None)
+
+
+def _place_around_faults(
+    trial: Trial, placement: Placement, places: Mapping[str, str]
+) -> tuple[Placed, dict[Location, str]]:
+    """Offload all that can be, except the operations that the compiler fails on and the user wants on the host."""
+    pins: dict[Location, str] = {}
+    while True:
+        try:
+            return trial.place(pins), pins
+        except InternalError as fault:
+            if fault.operation is None or fault.operation[1] in pins:
+                raise
+            chosen = [place for name, place in places.items() if is_called(name, *fault.operation)]
+            if (chosen[-1] if chosen else placement) != "host":
+                raise
+            pins[fault.operation[1]] = _PINNED if chosen else _ALL_PINNED
 
 
 def _cheapest(trial: Trial, offloaded: Forecast, pins: Pins, choices: set[Location]) -> Plan:

@@ -12,14 +12,18 @@ _NODES_SHOWN = 3
 class Refusals:
     nodes: dict[str, dict[str, None]] = field(default_factory=dict)
     """For each complaint, the names of the nodes that it is about, in order."""
+    causes: dict[str, str] = field(default_factory=dict)
+    """For some complaints, what a tool said when it failed on the first node."""
 
-    def add(self, source: Source, op: str, condition: str = "") -> None:
+    def add(self, source: Source, op: str, condition: str = "", cause: str | None = None) -> None:
         """`op` may be a part of the source's definition, or what a rule rewrote it to."""
         if op.rpartition(".")[2] == source.op_type:
             complaint = f"{op} {condition}"
         else:
             complaint = f"{source.op_type}, which needs {op.removeprefix('systolab.')} {condition}"
         self.nodes.setdefault(complaint.strip(), {})[source.name] = None
+        if cause:
+            self.causes.setdefault(complaint.strip(), cause)
 
     def raise_any(self, place: object) -> None:
         lines = []
@@ -27,6 +31,8 @@ class Refusals:
             names = ", ".join(f"'{name}'" for name in list(nodes)[:_NODES_SHOWN])
             more = f" and {len(nodes) - _NODES_SHOWN} more" if len(nodes) > _NODES_SHOWN else ""
             lines.append(f"  {complaint}: node{'s' * (len(nodes) > 1)} {names}{more}")
+            if complaint in self.causes:
+                lines.append(f"    {self.causes[complaint]}")
         if lines:
             advice = "Export the model without them, or cut it ahead of them with `onnx.utils.extract_model`."
             raise InputError("\n".join([f"{place}: these operators are not supported:", *lines, advice]))

@@ -2,6 +2,7 @@
 
 from systolab.compiler.contractions.factors import NotOffloadable
 from systolab.compiler.contractions.recognize import recognize
+from systolab.compiler.faults import working_on
 from systolab.compiler.mlir import bufferization, ir
 from systolab.compiler.origin import keep_on_host
 from systolab.compiler.query import element_type, find, replace_op
@@ -12,7 +13,7 @@ def run(root: ir.Operation) -> None:
     for op in find(root, lambda name: name.startswith("linalg.")):
         nest = Structured.of(op)
         if nest and nest.sums_products() and all(isinstance(element_type(o), ir.IntegerType) for o in nest.outputs):
-            with ir.InsertionPoint(op), op.location:
+            with working_on(op, can_be_pinned=False), ir.InsertionPoint(op), op.location:
                 _raise(nest)
 
 

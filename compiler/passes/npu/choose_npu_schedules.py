@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from systolab.compiler import ledger
 from systolab.compiler.dialect.account import ClaimOp
 from systolab.compiler.dialect.npu import LayerOp
+from systolab.compiler.faults import working_on
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge.program import as_it_will_run, npu_target
 from systolab.compiler.npu.layer import Layer
@@ -33,9 +34,10 @@ def choose_schedules(root: ir.Operation, target: NpuTarget, overrides: Mapping[s
         if isinstance(op, ClaimOp):
             claim = op if op.accelerator.value == "npu" else claim
             continue
-        layer, origin = as_it_will_run(op), origin_of(op)
+        with working_on(op):
+            layer, origin = as_it_will_run(op), origin_of(op)
+            schedule = op.schedule(layer) or choose(layer, target)
         place = str(describe(origin.place))
-        schedule = op.schedule(layer) or choose(layer, target)
         for wanted in (key for key in overrides if is_called(key, origin.name, place)):
             used.add(wanted)
             try:
@@ -47,7 +49,8 @@ def choose_schedules(root: ir.Operation, target: NpuTarget, overrides: Mapping[s
         if claim:
             details: dict[str, object] = {"schedule": schedule.describe(layer)}
             if layer.is_static:
-                details["predicted_cycles_alone"] = cycles_alone(layer, schedule, target)
+                with working_on(op):
+                    details["predicted_cycles_alone"] = cycles_alone(layer, schedule, target)
             with ir.InsertionPoint(claim), claim.location:
                 ledger.claim("npu", claim.macs, details)
             claim.erase()

@@ -2,6 +2,7 @@
 
 from systolab.compiler.diagnostics import error_at
 from systolab.compiler.dialect.npu import LayerOp
+from systolab.compiler.faults import working_on
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu import nest
 from systolab.compiler.npu.bridge.emitter import Emitter
@@ -20,6 +21,6 @@ def run(root: ir.Operation, *, target: Target) -> None:
         tiling = tile(layer, schedule, npu_target(target))
         if fault := next(tiling.faults(), None):
             raise error_at(op, f"the layer's schedule does not suit this target: {fault}")
-        with ir.InsertionPoint(op), op.location:
+        with working_on(op), ir.InsertionPoint(op), op.location:
             nest.run(tiling, Emitter())
         op.erase()

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from systolab.compiler import ledger
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.dialect.quantized import Pool, PoolOp, QuantizedAdd, QuantizedAddOp, RequantizeOp
+from systolab.compiler.faults import working_on
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge import contractions
 from systolab.compiler.npu.bridge.epilogue import Epilogue, epilogue_of
@@ -19,13 +20,15 @@ from systolab.compiler.query import find, replace_op, static_shape
 
 def run(root: ir.Operation) -> None:
     for op in find(root, (ContractionOp.OPERATION_NAME, PoolOp.OPERATION_NAME).__contains__):
-        if isinstance(op, ContractionOp):
-            _convert_contraction(op)
-        else:
-            _convert_pool(op)
+        with working_on(op):
+            if isinstance(op, ContractionOp):
+                _convert_contraction(op)
+            else:
+                _convert_pool(op)
     for op in find(root, QuantizedAddOp.OPERATION_NAME):
         if 0 not in static_shape(op.result):
-            _claim(op, Epilogue(), lambda op=op: emit_add(QuantizedAdd.of(op)))  # type: ignore[misc]
+            with working_on(op):
+                _claim(op, Epilogue(), lambda op=op: emit_add(QuantizedAdd.of(op)))  # type: ignore[misc]
     for op in find(root, RequantizeOp.OPERATION_NAME):
         keep_on_host(op, "the npu requantizes sums only on their way out of the array")
 

@@ -7,6 +7,7 @@ from systolab.compiler.contractions.byte_form import via_bytes
 from systolab.compiler.contractions.matmul_form import via_matmul
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.dialect.systolic_matmul import TILE
+from systolab.compiler.faults import working_on
 from systolab.compiler.mlir import ir, scf
 from systolab.compiler.origin import Origin, keep_on_host, origin_of
 from systolab.compiler.query import find, producer, replace_op, static_shape
@@ -21,7 +22,7 @@ def run(root: ir.Operation) -> None:
         if contraction.is_depthwise:
             keep_on_host(op, "a depthwise convolution would use one column of each tile")
             continue
-        with ir.InsertionPoint(op), origin.location():
+        with working_on(op), ir.InsertionPoint(op), origin.location():
             ledger.claim("tile", contraction.macs())
             in_bytes = partial(via_bytes, origin=origin, multiply=partial(_multiply, origin=origin), signed_only=True)
             replace_op(op, contraction.init if contraction.is_empty else via_matmul(contraction, origin, in_bytes))

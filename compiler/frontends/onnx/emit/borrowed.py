@@ -50,12 +50,13 @@ class Borrowed:
             return
         from systolab.compiler.frontends.onnx.emit.torch_lowering import lower_models  # Slow to load.
 
-        for uses, text in zip(self.calls.values(), lower_models(list(self.calls)), strict=True):
-            module = None if text is None else ir.Module.parse(text)
+        for uses, lowered in zip(self.calls.values(), lower_models(list(self.calls)), strict=True):
+            module = ir.Module.parse(lowered) if isinstance(lowered, str) else None
+            cause = None if isinstance(lowered, str) else f"torch-mlir: {lowered.cause}"
             for node, call in uses:
                 if module is None or not _inline(module, call):
                     types = " and ".join(dict.fromkeys(value.dtype.name for value in node.operands))
-                    refusals.add(node.source, node.op, f"on {types} with these shapes and attributes")
+                    refusals.add(node.source, node.op, f"on {types} with these shapes and attributes", cause)
 
 
 def _widened(dtype: np.dtype[Any]) -> np.dtype[Any]:
