@@ -28,6 +28,7 @@ def via_matmul(contraction: Contraction, origin: Origin, multiply: Multiply) -> 
         order = [loop for axis in axes for loop in groups[axis]]
         if subscripts != access(order):
             name = "transpose" if is_plain(subscripts) else "im2col"
+            name = name if set(order) <= set(loops_in(subscripts)) else "broadcast"
             source = _renumbered(subscripts, order)
             with origin.host_work(name, "the array reads this operand as a row-major matrix"):
                 shape = [sizes[loop] for loop in order]

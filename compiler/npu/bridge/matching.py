@@ -81,8 +81,13 @@ def match(roles: Roles, sizes: Mapping[int, Number], arrays: Mapping[str, Array]
         position = next((i for i, run in enumerate(found) if strides["input"][run.loop] == 1), None)
         return None if position is None else found.pop(position)
 
-    batch, rows, reduction = runs(c.batch), runs(c.rows), runs(c.reduction)
+    order = loops_in(c.lhs.subscripts)
+    if not set(roles.proper(c.reduction)) <= set(order) & set(loops_in(c.rhs.subscripts)):
+        raise Misfit
+    batch, rows, reduction = runs(c.batch), runs([loop for loop in c.rows if loop in order]), runs(c.reduction)
     others = batch if depthwise else runs(c.columns) + batch
+    # Along an axis of the result that neither factor has, the layer is repeated on the same operands.
+    others += runs([loop for loop in c.rows if loop not in order])
     columns = others.pop(0) if roles.column_loops else _Run()
     channels = (None if depthwise else take_adjacent(reduction)) or _Run()
     if channels.loop is None and len(reduction) == 1 and not windows and not depthwise:
@@ -96,7 +101,6 @@ def match(roles: Roles, sizes: Mapping[int, Number], arrays: Mapping[str, Array]
     while rows and len(slots) < 2:
         run = rows.pop(0)
         slots.insert(0, _Slot(Axis(run.size, run.size), strides["input"][run.loop], run.loop))
-    order = loops_in(c.lhs.subscripts)
     slots.sort(key=lambda slot: min((order.index(i) for i in (slot.outputs, slot.taps) if i is not None), default=0))
     y, x, *_ = *slots, _Slot(Axis()), _Slot(Axis())
     repeats = (rows + others)[::-1]
