@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import systolab
+from systolab.errors import InputError
 from tests.frontends.harness import check, convolve, function, offloaded, wide, windows
 
 
@@ -153,3 +155,87 @@ def test_agrees_with_numpy(case, rng):
     report = check(source, reference, rng, backend="model", rtol=1e-6 * ("xf32>" in signature))
     assert offloaded(report) == on_array
     assert all(op.location.startswith("<string>:") for op in report.ops)
+
+
+INTEGERS = {
+    f"{sign}i{width}": np.dtype(f"{sign or 'i'}{width // 8}") for sign in ("", "u") for width in (8, 16, 32, 64)
+}
+UNSIGNED = [name for name in INTEGERS if name.startswith("u")]
+
+
+def casts(values, source, targets):
+    """`values` cast to each of `targets`: as an input of a dynamic size, and then as a constant."""
+    count, literal = len(values), f'"0x{values.tobytes().hex()}"'
+    operands = {"%x": f"t<?x{source}>", "%c": f"t<{count}x{source}>"}
+    steps = [(name, kind, f"t<{count}x{target}>") for name, kind in operands.items() for target in targets]
+    body = "".join(f"%r{i} = tosa.cast {name} : ({kind}) -> {result}\n" for i, (name, kind, result) in enumerate(steps))
+    names, results = ", ".join(f"%r{i}" for i in range(len(steps))), ", ".join(result for *_, result in steps)
+    text = function(
+        f"(%x: t<?x{source}>) -> ({results})",
+        f"{const('c', literal, f'{count}x{source}')}{body}return {names} : {results}",
+    )
+    outputs = systolab.compile(text, backend="cpu").run([values]).outputs
+    return zip(2 * targets, outputs.values(), strict=True)
+
+
+@pytest.mark.parametrize("source", ["f16", "f32", "f64"])
+def test_a_float_rounds_to_even_and_saturates_as_unsigned(source):
+    edges = [2.0**width + step for width in (7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, -0.5, 0, 2.0**width / 2)]
+    with np.errstate(over="ignore"):
+        values = np.array([np.nan, -np.inf, -200, -0.6, 0.5, 1.5, 2.5, 200.4, np.inf, *edges], f"float{source[1:]}")
+    for target, got in casts(values, source, UNSIGNED):
+        largest = np.iinfo(INTEGERS[target]).max
+        assert got.tolist() == [round(min(value, largest)) if value > 0 else 0 for value in values.tolist()]
+
+
+@pytest.mark.parametrize("source", ["i8", "i32", "ui8", "ui32", "ui64"])
+def test_an_integer_keeps_its_value_or_wraps(source, rng):
+    limits = np.iinfo(INTEGERS[source])
+    values = np.array([0, limits.min, limits.max, *rng.integers(limits.min, limits.max, 9, limits.dtype)], limits.dtype)
+    dtypes = INTEGERS | {"i1": bool, "f32": np.float32, "f64": np.float64}
+    for target, got in casts(values, source, list(dtypes)):
+        np.testing.assert_array_equal(got, values.astype(dtypes[target]), target, strict=True)
+
+
+def test_operations_read_unsigned_types_as_unsigned(rng):
+    byte, flag, word, column = "t<4x8xui8>", "t<4x8xi1>", "t<4x8xi32>", "t<4x1xui8>"
+    flags = "scale32 = true, rounding_mode = SINGLE_ROUND, per_channel = false"
+    flags += ", input_unsigned = false, output_unsigned = false"
+    one, two = f"({byte})", f"({byte}, {byte})"
+    steps = [
+        ("clamp %a {min_val = 20 : ui8, max_val = 200 : ui8}", one, byte, lambda a, b: a.clip(20, 200)),
+        ("abs %a", one, byte, lambda a, b: a),
+        ("maximum %a, %b", two, byte, np.maximum),
+        ("minimum %a, %b", two, byte, np.minimum),
+        ("equal %a, %b", two, flag, np.equal),
+        ("greater %a, %b", two, flag, np.greater),
+        ("greater_equal %a, %b", two, flag, np.greater_equal),
+        ("arithmetic_right_shift %a, %two {round = false}", two, byte, lambda a, b: a >> 2),
+        ("mul %a, %b, %zero", f"({byte}, {byte}, t<1xi8>)", word, lambda a, b: wide(a) * b),
+        ("argmax %a {axis = 1 : i32}", one, "t<4xi32>", lambda a, b: a.argmax(1).astype(np.int32)),
+        ("reduce_max %a {axis = 1 : i32}", one, column, lambda a, b: a.max(1, keepdims=True)),
+        ("reduce_min %a {axis = 1 : i32}", one, column, lambda a, b: a.min(1, keepdims=True)),
+        ("reduce_sum %a {axis = 1 : i32}", one, column, lambda a, b: a.sum(1, np.uint8, keepdims=True)),
+        ("reduce_product %a {axis = 1 : i32}", one, column, lambda a, b: a.prod(1, np.uint8, keepdims=True)),
+        (
+            f"rescale %a, %m, %s, %zero, %zero {{{flags}}}",
+            f"({byte}, t<1xi32>, t<1xi8>, t<1xi8>, t<1xi8>)",
+            byte,
+            lambda a, b: rescaled(a, 1500000000, 30, 0, np.uint8),
+        ),
+    ]
+    body = (
+        const("two", 2, "4x8xui8") + const("zero", 0, "1xi8") + const("m", 1500000000, "1xi32") + const("s", 30, "1xi8")
+    )
+    body += "".join(
+        f"%r{i} = tosa.{op} : {operands} -> {result}\n" for i, (op, operands, result, _) in enumerate(steps)
+    )
+    names, results = ", ".join(f"%r{i}" for i in range(len(steps))), ", ".join(step[2] for step in steps)
+    source = function(f"(%a: {byte}, %b: {byte}) -> ({results})", f"{body}return {names} : {results}")
+    check(source, lambda a, b: tuple(reference(a, b) for *_, reference in steps), rng)
+
+
+def test_an_unsigned_product_with_a_shift_is_refused():
+    body = const("s", 3, "1xi8") + "%r = tosa.mul %a, %a, %s : (t<4xui32>, t<4xui32>, t<1xi8>) -> t<4xui32>"
+    with pytest.raises(InputError, match=r"<string>:3:6: error: .*shift"):
+        systolab.compile(function("(%a: t<4xui32>) -> t<4xui32>", f"{body}\nreturn %r : t<4xui32>"))

@@ -51,6 +51,9 @@ def lower(module: ir.Module) -> None:
             run_passes(module, steps)
             present = _dialects(module)
     run_passes(module, "make-integers-signless")
+    if "stablehlo" in present:
+        # Their regions have been lowered by now, and no longer depend on signed types.
+        run_passes(module, "convert-stablehlo-scatter-to-loops, convert-stablehlo-sort-to-loops")
     if "tosa" in present:
         # Last, as `arith` has no unsigned constants.
         run_passes(module, "func.func(tosa-to-arith{include-apply-rescale})")
@@ -59,7 +62,7 @@ def lower(module: ir.Module) -> None:
             op.erase()
         elif not any(op.operation.name.endswith(ending) for ending in (".return", ".yield", ".const_shape")):
             raise error_at(op, f"'{op.operation.name}' has no lowering to the host's processor")
-    run_passes(module, "refuse-unsupported-types")
+    run_passes(module, "refuse-unsupported-types, refuse-deep-loops")
 
 
 def _dialects(module: ir.Module) -> set[str]:

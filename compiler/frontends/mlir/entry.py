@@ -17,6 +17,8 @@ def choose_entry(module: ir.Module, wanted: str | None, source: str) -> func.Fun
             raise InputError(f"{source}: error: there is no function '{wanted}', only {', '.join(defined)}")
         return entry
     candidates = [name for name, function in defined.items() if symbols.is_public(function)] or list(defined)
+    if "main" in candidates:
+        return defined["main"]
     if len(candidates) > 1:
         raise InputError(f"{source}: error: there are several functions; choose with --entry: {', '.join(candidates)}")
     return defined[candidates[0]]

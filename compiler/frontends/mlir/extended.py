@@ -7,15 +7,18 @@ from systolab.compiler.diagnostics import CompileError, Diagnostic
 from systolab.compiler.extension import Extension, Finder
 from systolab.compiler.frontends.mlir import source
 from systolab.compiler.frontends.mlir.reader import parse_module
+from systolab.compiler.frontends.mlir.schedules import without_schedules
 from systolab.compiler.mlir import ir
 
 
 def parse_extended(data: bytes, name: str, find: Finder | None) -> tuple[ir.Module, tuple[Extension, ...]]:
-    """A module, and the extensions that it took to read it."""
+    """A module, and the extensions that it took to read it. Its Transform schedules need not parse."""
     try:
         return parse_module(data, name), ()
     except CompileError:
         text = source.decoded(data, name)
+        if not source.is_bytecode(text) and b"transform." in text and (program := without_schedules(text)) != text:
+            return parse_extended(program, name, find)
         found = tuple(find(partial(_mentions, text))) if find else ()
         if not found:
             raise
