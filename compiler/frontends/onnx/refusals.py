@@ -6,6 +6,12 @@ from systolab.compiler.frontends.onnx.graph.nodes import Source
 from systolab.errors import InputError
 
 _NODES_SHOWN = 3
+_USUAL_ADVICE = "Export the model without them, or cut it ahead of them with `onnx.utils.extract_model`."
+_QONNX = ("Quant", "IntQuant", "BipolarQuant", "FloatQuant", "Trunc")
+_QONNX_ADVICE = (
+    "This is a QONNX model. Export it as QCDQ (QuantizeLinear, Clip, DequantizeLinear) instead, "
+    "for example with `brevitas.export.export_onnx_qcdq`."
+)
 
 
 @dataclass(frozen=True)
@@ -14,6 +20,8 @@ class Refusals:
     """For each complaint, the names of the nodes that it is about, in order."""
     causes: dict[str, str] = field(default_factory=dict)
     """For some complaints, what a tool said when it failed on the first node."""
+    advice: dict[str, None] = field(default_factory=dict)
+    """What to do about them, in order."""
 
     def add(self, source: Source, op: str, condition: str = "", cause: str | None = None) -> None:
         """`op` may be a part of the source's definition, or what a rule rewrote it to."""
@@ -22,6 +30,7 @@ class Refusals:
         else:
             complaint = f"{source.op_type}, which needs {op.removeprefix('systolab.')} {condition}"
         self.nodes.setdefault(complaint.strip(), {})[source.name] = None
+        self.advice[_QONNX_ADVICE if source.op_type in _QONNX else _USUAL_ADVICE] = None
         if cause:
             self.causes.setdefault(complaint.strip(), cause)
 
@@ -34,5 +43,4 @@ class Refusals:
             if complaint in self.causes:
                 lines.append(f"    {self.causes[complaint]}")
         if lines:
-            advice = "Export the model without them, or cut it ahead of them with `onnx.utils.extract_model`."
-            raise InputError("\n".join([f"{place}: these operators are not supported:", *lines, advice]))
+            raise InputError("\n".join([f"{place}: these operators are not supported:", *lines, *self.advice]))
