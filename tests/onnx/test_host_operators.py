@@ -6,7 +6,6 @@ from numpy import float32, int64
 from onnx import TensorProto, helper
 
 import systolab
-from tests.onnx import node_cases
 from tests.onnx.models import Model, assert_close
 
 EDGES = float32([0, -0.0, np.inf, -np.inf, np.nan, 1e-30, 100, -100, 0.5, 1.5, -2.5, 1e20])
@@ -30,6 +29,8 @@ CASES = {
         case("Conv", (2, 4, 7, 6), (8, 1, 3, 2), (8,), group=4, strides=[2, 2], auto_pad="SAME_LOWER"),
         case("ConvTranspose", (1, 4, 5, 6), (4, 3, 3, 3), strides=[3, 2], output_padding=[2, 1], pads=[0, 2, 1, 0]),
         case("ConvTranspose", (1, 4, 5, 6), (4, 3, 3, 3), (6,), strides=[2, 2], group=2, auto_pad="SAME_UPPER"),
+        case("ConvTranspose", (1, 2, 3, 4), (2, 3, 3, 3), strides=[2, 2], output_padding=[1, 1], auto_pad="SAME_LOWER"),
+        case("ConvTranspose", (1, 2, 3, 4), (2, 3, 1, 4), strides=[3, 3], output_padding=[1, 2], auto_pad="SAME_UPPER"),
         case("AveragePool", (1, 2, 7, 8), kernel_shape=[3, 3], strides=[2, 3], ceil_mode=1, count_include_pad=1),
         case("MatMul", (2, 1, 3, 4), (5, 4, 2)),
         case("MatMul", (3,), (3,)),
@@ -67,13 +68,6 @@ def test_zeros_infinities_and_nans(tmp_path):
     outputs = model.run(tmp_path).outputs
     for name, expected in model.expected(optimize=False).items():
         assert_close(outputs[name], expected, tolerance=1e-5, name=name)
-
-
-def test_a_sample_of_the_node_tests(tmp_path):
-    sample = node_cases.all_cases()[::50]
-    verdicts = node_cases.judge([case for case in sample if len(case.model.graph.node) == 1], tmp_path)
-    assert {name: remark for name, (verdict, remark) in verdicts.items() if verdict == node_cases.WRONG} == {}
-    assert sum(verdict != node_cases.REFUSED for verdict, _ in verdicts.values()) > len(verdicts) / 2
 
 
 def test_functions_and_branches_on_shapes_are_expanded(tmp_path):

@@ -40,7 +40,14 @@ def test_whole_networks_leave_only_conversions_to_the_host(network, tmp_path):
     save_random_network(network, path, 32)
     result = systolab.compile(path, "npu", backend="model").run([image])
     expected = in_onnx_runtime(path, {"image": image})["logits"]
-    assert np.corrcoef(result.outputs["logits"], expected)[0, 1] > 0.99
+    # The residual additions may each be a step off, which leaves noise of a few steps, but no other gain or offset.
+    step = np.diff(np.unique(expected)).min()
+    got, wanted = result.outputs["logits"].ravel() / step, expected.ravel() / step
+    gain, offset = np.polyfit(wanted, got, 1)
+    assert wanted.std() > 20
+    assert abs(got - wanted).max() < 8
+    assert abs(gain - 1) < 0.01
+    assert abs(offset) < 0.25
     assert on_host(result.report) == ["QuantizeLinear", "Transpose", "DequantizeLinear"]
 
 

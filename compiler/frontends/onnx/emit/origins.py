@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from systolab.compiler.frontends.onnx.emit.reasons import reason_for
+from systolab.compiler.frontends.onnx.emit.reasons import is_volume_pool, reason_for
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Source, Value
 from systolab.compiler.mlir import ir
 from systolab.compiler.origin import Origin
@@ -36,7 +36,7 @@ def origins_of(nodes: Sequence[Node], outputs: Sequence[Value]) -> dict[Node, Or
 
     rows: dict[Source, list[Node]] = defaultdict(list)
     for node, source in sources.items():
-        if not is_layer(node):  # Whoever leaves a layer on the host says why.
+        if not is_layer(node) or is_volume_pool(node):  # Whoever leaves any other layer on the host says why.
             rows[source].append(node)
     reasons: dict[Node, str] = {}
     for source, row in rows.items():

@@ -20,20 +20,25 @@ def reason_for(nodes: Sequence[Node], op_type: str, users: Users) -> str:
     """`nodes` are those of one row of the report."""
     if op_type in _CONVERSIONS:
         return _CONVERSIONS[op_type]
+    if any(map(is_volume_pool, nodes)):
+        return "it pools over more than two axes"
     if sums := next((node for node in nodes if node.op == Own.RESCALE), None):
         return f"{_why_floats(sums, users)}, so the host turns its sums into floats"
     if all(node.op in _MOVES for node in nodes):
         return "it only moves data"
     operators = [node for node in nodes if node.op not in (Own.QUANTIZE, Own.DEQUANTIZE, Own.RESHAPE, Own.TRANSPOSE)]
-    if any(value.made_by(Own.DEQUANTIZE) and value.data is None for node in operators for value in node.operands):
+    if any(value.made_by(Own.DEQUANTIZE) for node in operators for value in node.operands):
         if any(node.op == Own.QUANTIZE for node in nodes):
             return "it runs in floats, between a dequantization and a quantization"
         return "it runs in floats, after a dequantization"
-    if op_type.startswith("QLinear"):
-        return "it runs in floats, between a dequantization and a quantization"
-    if op_type in ("Add", "Sum") or "Pool" in op_type:
+    if op_type in ("Add", "MaxPool", "GlobalMaxPool", "AveragePool", "GlobalAveragePool"):
         return "its operands are not dequantized bytes"
     return "it is no quantized convolution, matrix product, addition or pool"
+
+
+def is_volume_pool(node: Node) -> bool:
+    """Whether it is a pool of bytes for which `standalone.pool` has too few axes."""
+    return node.op in (Own.MAX_POOL, Own.SUM_POOL) and node[0].is_bytes and len(node.attributes["windows"]) > 2
 
 
 def _why_floats(sums: Node, users: Users) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Node, TensorType, Value
+from systolab.compiler.frontends.onnx.graph.schemas import Schema
 
 _F32 = np.dtype(np.float32)
 
@@ -22,9 +23,13 @@ def widened(b: Builder, node: Node) -> Node:
     return replace(node, inputs=inputs, results=results)
 
 
-def narrowed(b: Builder, values: Sequence[Value | None], node: Node) -> list[Value | None]:
-    """What was computed for `widened(node)`, in the types of the node's own results."""
-    return [value and b.cast(value, kind.dtype) for value, kind in zip(values, node.results, strict=True)]
+def narrowed(b: Builder, values: Sequence[Value | None], node: Node, schema: Schema) -> list[Value | None]:
+    """The results of `widened(node)`, each in the half-precision type that the schema ties it to, if there is one."""
+    inputs = zip(schema.inputs, node.inputs, strict=False)
+    halves = {formal.type_str: value.dtype for formal, value in inputs if value and is_half(value)}
+    outputs = (formal for formal, wanted in zip(schema.outputs, node.wanted, strict=False) if wanted)
+    pairs = zip(values, outputs, strict=True)
+    return [value and b.cast(value, halves.get(formal.type_str, value.dtype)) for value, formal in pairs]
 
 
 def in_float32(rule: Callable[[Builder, Node], Value]) -> Rule:

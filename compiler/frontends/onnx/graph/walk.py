@@ -12,7 +12,7 @@ import onnx
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Source, Unsupported, Value, constant, printable
-from systolab.compiler.frontends.onnx.graph.precision import is_half, narrowed, widened
+from systolab.compiler.frontends.onnx.graph.precision import narrowed, widened
 from systolab.compiler.frontends.onnx.graph.protos import (
     attribute_value,
     function_key,
@@ -21,7 +21,7 @@ from systolab.compiler.frontends.onnx.graph.protos import (
     qualified,
     source_of,
 )
-from systolab.compiler.frontends.onnx.graph.schemas import Schema, definition, has_definition, inferred, schema_of
+from systolab.compiler.frontends.onnx.graph.schemas import Schema, definition, has_definition, schema_of
 from systolab.compiler.frontends.onnx.graph.size import MAX_DEPTH, MAX_NODES, node_count
 from systolab.compiler.frontends.onnx.reading import read_sparse_tensor, read_tensor
 from systolab.compiler.frontends.onnx.refusals import Refusals
@@ -138,11 +138,9 @@ class Walk:
 
     def _defined(self, node: Node, schema: Schema, scope: Scope) -> list[Value | None]:
         """Expand a standard operator by ONNX's definition of it."""
-        if not any(map(is_half, node.operands)):
-            return self._call(definition(node, schema), node, scope)
-        b, node = self.builder.at(node.source), inferred(node, schema)
+        b = self.builder.at(node.source)
         wide = widened(b, node)
-        return narrowed(b, self._call(definition(wide, schema), wide, scope), node)
+        return narrowed(b, self._call(definition(wide, schema), wide, scope), node, schema)
 
     def _call(self, function: onnx.FunctionProto, node: Node, outer: Scope) -> list[Value | None]:
         arguments = {name: value for name, value in zip(function.input, node.inputs, strict=False) if value is not None}

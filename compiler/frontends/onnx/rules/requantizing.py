@@ -20,8 +20,6 @@ from systolab.compiler.frontends.onnx.rules.sums import per_channel
 _LEAST_SHIFT = 9
 """With a smaller shift, rounding an addition's factors could cost half a step or more."""
 _LONGEST_CHAIN = 32
-_SLIGHT = 2**-8
-"""The part of a step by which rounding its bias may move the result of a clipped layer."""
 
 
 @dataclass(frozen=True)
@@ -99,11 +97,8 @@ def _may_drop_offset(floats: Node, goal: _Goal) -> bool:
     scale, offset, clamp = floats.attributes["scale"], floats.attributes["offset"], goal.clamp
     if offset is None:
         return True
-    if floats.attributes["is_plain"]:
-        # ONNX Runtime rounds such a bias too, unless a clip keeps it from using its integer kernel.
-        is_clipped = clamp.high - clamp.low < 255
-        if np.all(abs(offset) <= goal.scale * (_SLIGHT if is_clipped else 0.5)):
-            return True
+    if floats.attributes["is_plain"] and np.all(abs(offset) <= goal.scale / 2):  # ONNX Runtime drops this one too.
+        return True
     scales, offsets = (array.reshape(-1, 1).astype(np.float64) for array in np.broadcast_arrays(scale, offset))
     edges = (np.arange(clamp.low, clamp.high) + 0.5 - clamp.zero_point) * goal.scale
     with np.errstate(all="ignore"):
