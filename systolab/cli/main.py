@@ -1,47 +1,12 @@
-"""The `systolab` command."""
+"""The `systolab` command. It loads its subcommands, which takes a while, only once it can handle Ctrl-C."""
 
+import importlib
 import io
 import os
 import sys
-from importlib.metadata import version
-from typing import Annotated
 
-import typer
-
-from systolab.cli import doctor, estimate, export, ip, report, run, sweep, synth
 from systolab.errors import SystolabError
 from systolab.toolchain.signals import ending_on
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command("run")(run.run)
-app.command("compile")(run.compile_to_folder)
-app.command("estimate")(estimate.estimate)
-app.command("sweep")(sweep.sweep)
-app.command("report")(report.report)
-app.command("synth")(synth.synth)
-app.command("export")(export.export)
-app.add_typer(ip.app, name="ip")
-app.command("doctor")(doctor.doctor)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"systolab {version('systolab')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _systolab(
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Compile a program for an accelerator, run it on the RTL, and account for every cycle."""
 
 
 def main() -> None:
@@ -49,6 +14,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     try:
         with ending_on():
+            from systolab.cli.commands import app
+
             app()
     except SystolabError as error:
         print(error if "error: " in str(error).partition("\n")[0] else f"error: {error}", file=sys.stderr)
@@ -57,3 +24,10 @@ def main() -> None:
         sys.exit("error: this machine ran out of memory")
     except OSError as error:
         sys.exit(f"error: {os.fsdecode(error.filename) + ': ' if error.filename else ''}{error.strerror or error}")
+
+
+def __getattr__(name: str) -> object:
+    """Gives the Typer application as `app`."""
+    if name != "app":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return importlib.import_module("systolab.cli.commands").app

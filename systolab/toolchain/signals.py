@@ -11,7 +11,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from systolab.toolchain.process import ProcessGroup
@@ -37,6 +37,7 @@ def ending_on(numbers: Sequence[int] = (signal.SIGINT, signal.SIGTERM, signal.SI
         raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
     numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    atexit.register(_skip_teardown, received)  # Registered first, so that it runs after every cleanup.
     _start_watchdog(numbers)
     for number in numbers:
         signal.signal(number, unwind)
@@ -51,6 +52,14 @@ def ending_on(numbers: Sequence[int] = (signal.SIGINT, signal.SIGTERM, signal.SI
 def end_with_parent() -> None:
     """Have the kernel send SIGTERM to this process when the thread that started it ends."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+
+
+def _skip_teardown(received: Sequence[int]) -> None:
+    """Freeing a large program's objects one by one would keep the user waiting."""
+    if received:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(128 + received[0])
 
 
 def _start_watchdog(numbers: Sequence[int]) -> None:

@@ -186,6 +186,6 @@ def test_standalone_opt_runs_a_blocks_pattern(command, folder):
 
 
 def test_a_program_without_blocks_loads_no_code_for_them():
-    script = "import sys, systolab.cli.main, systolab; systolab.compile(sys.argv[1]); print(*sys.modules)"
+    script = "import sys, systolab.cli.commands, systolab; systolab.compile(sys.argv[1]); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script, matmul(3, 3, 3)], capture_output=True, text=True, check=True)
     assert [name for name in done.stdout.split() if name.startswith(("systolab.plugins", "pycde"))] == []
