@@ -47,6 +47,7 @@ def run(model: Path, inputs: Arrays) -> Mapping[str, Expected]:
 
 def _session(model: Path) -> Any:
     import onnxruntime
+    from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
     def load(*settings: str) -> Any:
         options = onnxruntime.SessionOptions()
@@ -58,10 +59,10 @@ def _session(model: Path) -> Any:
         return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
 
     # Without the first setting signed QDQ models run in floats. Without the second, sums saturate on a processor
-    # that lacks VNNI; but it turns weights unsigned, and no kernel takes those with signed activations.
+    # that lacks VNNI; but it turns weights unsigned, which fails for signed activations and some shared constants.
     try:
         return load("qdqisint8allowed", "x64quantprecision")
-    except onnxruntime.capi.onnxruntime_pybind11_state.NotImplemented:
+    except (errors.NotImplemented, errors.Fail):
         return load("qdqisint8allowed")
 
 
