@@ -68,7 +68,7 @@ def test_multi_head_attention_and_rotary_embedding(tmp_path):
     agrees(model, tmp_path)
 
 
-@pytest.mark.parametrize("target", ["tile", "npu"])
+@pytest.mark.parametrize("target", [pytest.param("tile", marks=pytest.mark.slow), "npu"])
 def test_quantized_attention_projects_on_the_array(target, tmp_path):
     model = Model()
     x, bias, columns = model.input(SEQUENCES, uint8), model.array([3 * HIDDEN]), 3 * HIDDEN
@@ -155,7 +155,7 @@ def test_packed_zero_points_follow_g_idx(tmp_path):
     assert_close(model.run(tmp_path).outputs[model.outputs[0]], expected)
 
 
-@pytest.mark.parametrize("dtype", [ml_dtypes.int4, ml_dtypes.uint4])
+@pytest.mark.parametrize("dtype", [pytest.param(ml_dtypes.int4, marks=pytest.mark.slow), ml_dtypes.uint4])
 def test_four_bit_weights_in_blocks(dtype, tmp_path):
     model = Model(opset=21)
 

@@ -7,7 +7,11 @@ from numpy import float32, int8, int16, int64, uint8, uint16
 from tests.onnx.models import MACHINES, Model, Quantization, assert_close
 
 
-@pytest.mark.parametrize("machine", MACHINES, ids="-".join)
+def slow(machine):
+    return pytest.param(machine, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize("machine", [*map(slow, MACHINES[:2]), MACHINES[2]], ids="-".join)
 def test_sums_are_exact_beyond_32_bits(machine, tmp_path):
     model, expected, depth = Model(opset=21), {}, 900
     zero_points = [(int16(0), int8(0)), (int16(-12345), int8(7)), (uint16(40000), uint8(3)), (uint16(513), int16(-300))]
@@ -26,7 +30,7 @@ def test_sums_are_exact_beyond_32_bits(machine, tmp_path):
         assert result.report.macs.accelerator == (2 + 2 + 2 + 4) * 3 * 3 * depth
 
 
-@pytest.mark.parametrize("machine", MACHINES[1:], ids="-".join)
+@pytest.mark.parametrize("machine", [MACHINES[1], slow(MACHINES[2])], ids="-".join)
 def test_a_network_agrees_with_onnx_runtime(machine, tmp_path):
     model, given, inner = Model(opset=21), Quantization(1e-4, uint16(30001)), Quantization(2e-4, int16(-777))
     x = model.dequantize(model.input([1, 4, 6, 6], uint16), given)
