@@ -1,9 +1,11 @@
 """The dialect itself, and what its operations share: verifiers and memory effects."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 from systolab.compiler.mlir import ext, ir
+
+_MOST_REMEMBERED = 4096
 
 
 class Standalone(ext.Dialect, name="standalone"):
@@ -21,6 +23,26 @@ def verifier(faults: Callable[[ir.OpView], Iterable[str]]) -> Callable[[ir.OpVie
         if fault is not None:
             op.location.emit_error(f"'{op.operation.name}' op {fault}")
         return fault is None
+
+    return verify_region_invariants
+
+
+def attribute_verifier(faults: Callable[[ir.OpView], Iterable[str]]) -> Callable[[ir.OpView], bool]:
+    """A `verifier` for faults that depend only on the attributes, and on which of the operands are the same value.
+
+    A network's layers pass through dozens of passes unchanged, so it remembers the operations that it found sound.
+    """
+    verify = verifier(faults)
+    sound: set[Hashable] = set()
+
+    def verify_region_invariants(op: ir.OpView) -> bool:
+        attributes, operands = op.attributes, list(op.operands)
+        key = op.operation.name, *map(operands.index, operands), *(f"{name}={attributes[name]}" for name in attributes)
+        if key not in sound and verify(op):
+            if len(sound) == _MOST_REMEMBERED:
+                sound.clear()
+            sound.add(key)
+        return key in sound
 
     return verify_region_invariants
 

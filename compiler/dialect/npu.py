@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from systolab.compiler.dialect.base import Accesses, Standalone, verifier
+from systolab.compiler.dialect.base import Accesses, Standalone, attribute_verifier, verifier
 from systolab.compiler.mlir import ext, ir
 from systolab.compiler.npu.bridge import records
 from systolab.compiler.npu.bridge.polynomial import number
@@ -41,7 +41,7 @@ class LayerOp(Standalone.Operation, name="npu_layer", traits=_DEVICE):
     def set_schedule(self, schedule: Schedule, layer: Layer) -> None:
         self.attributes[_SCHEDULE] = ir.StringAttr.get(schedule.describe(layer))
 
-    @verifier
+    @attribute_verifier
     def verify_region_invariants(self) -> Iterator[str]:
         try:
             layer = self.layer()

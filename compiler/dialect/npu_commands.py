@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from systolab.compiler.dialect.base import Accesses, Standalone, verifier
+from systolab.compiler.dialect.base import Accesses, Standalone, attribute_verifier
 from systolab.compiler.mlir import ext, ir
 from systolab.compiler.npu.bridge import records
 from systolab.compiler.npu.commands import (
@@ -56,27 +56,27 @@ class ReserveOp(Standalone.Operation, name="npu_reserve", traits=_DEVICE):
     """The offset of the next buffer in a ring that fills a `space`. The buffer before it may still be in use."""
 
     offset: ext.Result[ir.IndexType]
-    verify_region_invariants = verifier(_faults)
+    verify_region_invariants = attribute_verifier(_faults)
 
 
 class LoadOp(Standalone.Operation, name="npu_load", traits=_DEVICE):
     values: Sequence[ext.Operand[ir.IndexType]]
-    verify_region_invariants = verifier(_faults)
+    verify_region_invariants = attribute_verifier(_faults)
 
 
 class MatmulOp(Standalone.Operation, name="npu_matmul", traits=_DEVICE):
     values: Sequence[ext.Operand[ir.IndexType]]
-    verify_region_invariants = verifier(_faults)
+    verify_region_invariants = attribute_verifier(_faults)
 
 
 class ConvolveOp(Standalone.Operation, name="npu_convolve", traits=_DEVICE):
     values: Sequence[ext.Operand[ir.IndexType]]
-    verify_region_invariants = verifier(_faults)
+    verify_region_invariants = attribute_verifier(_faults)
 
 
 class StoreOp(Standalone.Operation, name="npu_store", traits=_DEVICE):
     values: Sequence[ext.Operand[ir.IndexType]]
-    verify_region_invariants = verifier(_faults)
+    verify_region_invariants = attribute_verifier(_faults)
 
 
 RECORDS: dict[str, type[Command | Reserve]] = {
