@@ -1,10 +1,11 @@
-"""ResNet and MobileNetV2 as float ONNX models, written with `onnx.helper` so that no framework is needed."""
+"""ResNet, MobileNetV2 and ShuffleNetV2 as float ONNX models, written with `onnx.helper` so as to need no framework."""
 
 import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import onnx
@@ -51,7 +52,7 @@ class _Graph:
     nodes: list[onnx.NodeProto] = field(default_factory=list)
     constants: list[onnx.TensorProto] = field(default_factory=list)
 
-    def node(self, op: str, name: str, x: _Image, *others: str | Floats, **attributes: object) -> _Image:
+    def node(self, op: str, name: str, x: _Image, *others: str | NDArray[Any], **attributes: object) -> _Image:
         inputs = [other if isinstance(other, str) else f"{name}.{i}" for i, other in enumerate(others)]
         pairs = zip(others, inputs, strict=True)
         self.constants.extend(numpy_helper.from_array(data, key) for data, key in pairs if not isinstance(data, str))
@@ -118,8 +119,39 @@ def mobilenet_v2(weights: Weights, size: int = 224) -> onnx.ModelProto:
     return graph.classifier(graph.relu6(conv("head", x, 1280, 1)), size)
 
 
+def shufflenet_v2(weights: Weights, size: int = 224) -> onnx.ModelProto:
+    """At width 1.0. Each block ends by joining two halves of the channels and interleaving them."""
+    graph = _Graph(weights)
+
+    def pointwise(name: str, x: _Image, filters: int) -> _Image:
+        return graph.relu(graph.conv(name, f"{name}.bn", x, filters, 1))
+
+    def separable(name: str, x: _Image, filters: int, stride: int) -> _Image:
+        x = graph.conv(f"{name}.depthwise", f"{name}.depthwise.bn", x, x.channels, 3, stride, x.channels)
+        return pointwise(f"{name}.project", x, filters)
+
+    def channels(name: str, x: _Image, start: int, count: int) -> _Image:
+        return _Image(graph.node("Slice", name, x, *np.array([[start], [start + count], [1]])).name, count)
+
+    x = graph.relu(graph.conv("stem", "stem.bn", _Image(INPUT, 3), 24, 3, 2))
+    x = graph.node("MaxPool", "maxpool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for stage, (half, count) in enumerate([(58, 4), (116, 8), (232, 4)]):
+        side = math.ceil(size / (8 << stage))
+        for block in range(count):
+            name = f"stage{stage + 2}.{block}"
+            left = channels(f"{name}.left", x, 0, half) if block else separable(f"{name}.left", x, half, 2)
+            right = channels(f"{name}.right", x, half, half) if block else x
+            right = separable(name, pointwise(f"{name}.expand", right, half), half, 1 if block else 2)
+            x = graph.node("Concat", f"{name}.concat", left, right.name, axis=1)
+            x = graph.node("Reshape", f"{name}.groups", x, np.array([1, 2, half, side, side]))
+            x = graph.node("Transpose", f"{name}.shuffle", x, perm=[0, 2, 1, 3, 4])
+            x = _Image(graph.node("Reshape", name, x, np.array([1, 2 * half, side, side])).name, 2 * half)
+    return graph.classifier(pointwise("head", x, 1024), size)
+
+
 ARCHITECTURES: Mapping[str, Callable[..., onnx.ModelProto]] = {
     "resnet18": partial(resnet, (2, 2, 2, 2), False),
     "resnet50": partial(resnet, (3, 4, 6, 3), True),
     "mobilenet_v2": mobilenet_v2,
+    "shufflenet_v2": shufflenet_v2,
 }

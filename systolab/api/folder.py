@@ -1,5 +1,6 @@
 """The folder that `systolab compile` leaves, and `systolab run DIR` takes."""
 
+import shutil
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
@@ -76,7 +77,8 @@ def save(code: Code, backend: Backend, program: Path, folder: Path) -> None:
         has_constants=bool(code.for_backend(backend).stages.constants),
         plugins=[each.address for each in code.accelerators if each.address],
     )
-    files.write(folder / "program", program.read_bytes(), executable=True)
+    with program.open("rb") as linked, files.replacing(folder / "program", executable=True) as copy:
+        shutil.copyfileobj(linked, copy)
     files.write(folder / HEADER_NAME, c_header(code.signature))
     files.write(folder / "systolab" / "memref.h", (RUNTIME / "include" / "systolab" / "memref.h").read_bytes())
     for name, compiled in objects.items():
