@@ -26,7 +26,7 @@ class Npu(Accelerator):
             tile=["tile-npu-weights"],
             pad=["bufferize-npu-transfers, free-npu-buffers, check-npu-memory"],
             convert=["convert-npu-layers-to-commands, cse"],
-            lower=["lower-npu-to-func-call, cse"],
+            lower=["expect-npu-dim, lower-npu-to-func-call, cse"],
         )
 
     def device(self) -> Device:
