@@ -63,8 +63,8 @@ formal: $(DEVELOPABLE) ## Prove the npu's FIFOs and its burst splitter
 coverage: $(DEVELOPABLE) ## Measure the line coverage of the npu's RTL
 	$(BIN)/python -m tests.npu_hw.line_coverage
 
-onnx-table: $(DEVELOPABLE) ## Run ONNX's node tests and rewrite docs/onnx-operators.md
-	$(BIN)/python -m tests.onnx.node_cases --table docs/onnx-operators.md
+onnx-table: $(DEVELOPABLE) ## Run ONNX's node tests, pin their verdicts and rewrite docs/onnx-operators.md
+	$(BIN)/python -m tests.onnx.node_cases --pin --table docs/onnx-operators.md
 
 clean: ## Remove build/
 	rm -rf build

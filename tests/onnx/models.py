@@ -113,6 +113,7 @@ def in_onnx_runtime(model, feeds, optimize=True):
         options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         options.graph_optimization_level = levels.ORT_ENABLE_EXTENDED if optimize else levels.ORT_DISABLE_ALL
+        options.enable_mem_reuse = False  # It trusts inferred shapes, which are wrong for some attributes.
         for setting in settings:
             options.add_session_config_entry(f"session.{setting}", "1")
         return onnxruntime.InferenceSession(model, options)

@@ -1,6 +1,6 @@
 """Runs the node tests that come with the `onnx` package, and writes docs/onnx-operators.md.
 
-    python -m tests.onnx.node_cases [OPERATOR]... [--table FILE]
+    python -m tests.onnx.node_cases [OPERATOR]... [--table FILE] [--pin]
 
 The exit status is 1 if any case gives a wrong result, or fails with anything but a refusal that names its operator.
 """
@@ -10,6 +10,7 @@ import re
 import sys
 import tempfile
 import warnings
+import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,12 +20,19 @@ import onnx
 from onnx import compose, helper, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
+from onnx.reference.op_run import OpRun
 
 import systolab
 from systolab.compiler.frontends.base import Request
 from systolab.compiler.frontends.onnx.importer import read_graph
 
 RIGHT, WITH_CONSTANTS, REFUSED, WRONG = "right", "right with constants", "refused", "wrong"
+LETTERS = {RIGHT: "r", WITH_CONSTANTS: "c", REFUSED: "-", WRONG: "!"}
+PINS = Path(__file__).with_name("node_verdicts.txt")
+PINS_HEADER = """# The verdicts on the node tests of onnx {version}. `make onnx-table` writes this file.
+# A line has an operator, a checksum of its tests' names, and a letter for each test in the order of those names.
+# r: right, c: right with constants, -: refused by name.
+"""
 CASES_IN_A_PROGRAM = 40
 """Compiling and linking cost the same for many small graphs as for one."""
 
@@ -40,7 +48,8 @@ writes this page. [onnx.md](onnx.md) says how models are imported.
 The node tests pass shapes, axes and pads as inputs, and systolab needs those at compile time. It refuses such a case as
 it stands, and *right with constants* means that it is right once they are initializers, as they are in exported
 models. A case that spells out an operator's definition counts towards that operator. Where such a graph is less precise
-than its test expects, in ONNX's own evaluator too, that evaluator's result is the right one.
+than its test expects, in ONNX's own evaluator too, that evaluator's result is the right one, with its
+`Softmax` rounded once.
 
 | Operator | Right | Right with constants | Refused | Wrong | What is refused |
 | --- | --- | --- | --- | --- | --- |
@@ -157,12 +166,20 @@ def prefixed(graph, prefix):
     return compose.add_prefix_graph(graph, prefix, name_map={t.name: prefix + t.name for t in graph.initializer})
 
 
+class Softmax(OpRun):
+    """Rounds once, as ONNX Runtime's does. The evaluator's own rounds `float16` after each step."""
+
+    def _run(self, x, axis=-1):
+        terms = np.exp(x.astype(np.float64) - x.max(axis, keepdims=True).astype(np.float64))
+        return ((terms / terms.sum(axis, keepdims=True)).astype(x.dtype),)
+
+
 def is_as_written(case, graph, outputs):
     """Whether a case that spells out a definition gives what ONNX's own evaluator does for that graph."""
     if "_expanded" not in case.name:
         return False
     feeds = {info.name: array for info, array in zip(case.model.graph.input, case.inputs, strict=True)}
-    pairs = zip(graph.output, ReferenceEvaluator(case.model).run(None, feeds), strict=True)
+    pairs = zip(graph.output, ReferenceEvaluator(case.model, new_ops=[Softmax]).run(None, feeds), strict=True)
     return not any(difference(outputs[info.name], expected, case) for info, expected in pairs)
 
 
@@ -197,14 +214,47 @@ def table(cases, verdicts):
     return HEADER.format(version=onnx.__version__, total=len(cases), totals=cells(totals)) + "".join(rows)
 
 
+def names_by_heading(cases):
+    """The names of each operator's tests, under the start of its line in the file of verdicts."""
+    groups = defaultdict(list)
+    for case in cases:
+        groups[case.operator].append(case.name)
+    return {f"{op} {zlib.crc32(' '.join(names).encode()):08x}": names for op, names in groups.items()}
+
+
+def pinned_verdicts(cases):
+    """The recorded verdicts on `all_cases()`, but for operators whose tests differ in the installed `onnx`."""
+    lines = dict(line.rsplit(" ", 1) for line in PINS.read_text().splitlines() if not line.startswith("#"))
+    verdicts = {letter: verdict for verdict, letter in LETTERS.items()}
+    return {
+        name: verdicts[letter]
+        for heading, names in names_by_heading(cases).items()
+        if heading in lines
+        for name, letter in zip(names, lines[heading], strict=True)
+    }
+
+
+def pins(cases, verdicts):
+    lines = (
+        f"{heading} {''.join(LETTERS[verdicts[name][0]] for name in names)}\n"
+        for heading, names in names_by_heading(cases).items()
+    )
+    return PINS_HEADER.format(version=onnx.__version__) + "".join(lines)
+
+
 def main():
     parser = argparse.ArgumentParser(description="Run ONNX's node tests.")
     parser.add_argument("operators", nargs="*", metavar="OPERATOR", help="by default, all")
     parser.add_argument("--table", type=Path, metavar="FILE", help="write the table here instead of printing it")
+    parser.add_argument("--pin", action="store_true", help=f"record the verdicts in {PINS.name}, for the tests")
     arguments = parser.parse_args()
+    if arguments.pin and arguments.operators:
+        parser.error("--pin needs all operators")
     cases = [case for case in all_cases() if case.operator in arguments.operators or not arguments.operators]
     with tempfile.TemporaryDirectory() as folder:
         verdicts = judge(cases, folder)
+    if arguments.pin:
+        PINS.write_text(pins(cases, verdicts))
     text = table(cases, verdicts)
     if arguments.table:
         arguments.table.write_text(text)

@@ -18,7 +18,7 @@ from onnx import compose, helper
 from tests.onnx.models import MACHINES, Model, Quantization, in_onnx_runtime
 
 GRAPHS_IN_A_PROGRAM = 10
-FLOAT_ERROR = 0.01
+FLOAT_ERROR = 0.003
 """In steps: what the order of float32 operations may change."""
 
 
@@ -84,6 +84,10 @@ class OddGraph(Model):
         proto = self.proto()
         proto.graph.output.add(name=name)
         return in_onnx_runtime(proto.SerializeToString(), self.feeds, optimize=False)[name]
+
+    def as_computed(self, y):
+        """ONNX Runtime may infer another shape than it computes, and would then reject the nodes that follow."""
+        return self.node("Reshape", y, list(self.value(y).shape))
 
     def fitted(self, values, dtype, magnitude=0.0):
         """A quantization that the values fill or overflow a little, and that hides float32's error at `magnitude`."""
@@ -165,7 +169,7 @@ def layer(g, x):
     y = g.node(op, *operands, *([] if kind == "none" or op == "MatMul" else [bias]), **attributes)
     y = g.node("Add", y, bias) if kind != "none" and op == "MatMul" else y
 
-    tail = [g.pick("Add", "Mul", "BatchNormalization") for _ in range(g.pick(0, 0, 1, 2))]
+    tail = [g.pick("Add", "Mul", "BatchNormalization") for _ in range(g.pick(0, 1, 2))]
     for step in tail:
         if step == "BatchNormalization" and (op == "Conv" or len(x.shape) == 2):
             gain, shift, mean = g.array([3, channels])
@@ -174,7 +178,7 @@ def layer(g, x):
             y = g.node("Add", g.array(along) * size, y) if step == "Add" else g.node("Mul", y, g.array(along))
     stage = g.finish(y, 4 * size)
     # A float bias is rounded to the scale of the sums, and a constant added to a bare MatMul is its bias.
-    is_rounded = not tail if kind == "float" else kind == "none" and op != "Conv" and len(tail) == 1
+    is_rounded = not tail if kind == "float" else kind == "none" and op != "Conv" and tail == ["Add"]
     return replace(stage, steps=stage.steps + is_rounded * min(unit.max() / stage.result.quantization.scale, 1) / 2)
 
 
@@ -201,7 +205,8 @@ def transposed_convolution(g, x):
         attributes["pads"] = [g.sizes(1, 0, (size - 1) // 2)[0] for size in kernel * 2]
     weights, scales, zero_points = g.filters((x.shape[1], 2, *kernel), 1, int8)
     w = g.node("DequantizeLinear", weights, scales, zero_points, axis=1)
-    return g.finish(g.node("ConvTranspose", g.floats(x), w, **attributes), x.magnitude * scales.max() * 64)
+    y = g.node("ConvTranspose", g.floats(x), w, **attributes)
+    return g.finish(g.as_computed(y), x.magnitude * scales.max() * 64)
 
 
 def pool(g, x):
@@ -214,7 +219,7 @@ def pool(g, x):
         y = g.node("Pad", y, [0, 0, *g.sizes(len(x.shape) - 2, 0, 1)] * 2)
     if "dilations" in attributes:  # A dilated window may hold nothing but padding, and then has no maximum.
         attributes |= {"pads": [0] * len(attributes["pads"])}
-    return g.finish(g.node(op, y, **attributes), x.magnitude)
+    return g.finish(g.as_computed(g.node(op, y, **attributes)), x.magnitude)
 
 
 def integer_pool(g, x):

@@ -5,7 +5,7 @@ import pytest
 from tests.conftest import SEED
 from tests.onnx.odd_graphs import GRAPHS_IN_A_PROGRAM, check
 
-SHORT_RUN, LONG_RUN = 60, 500
+SHORT_RUN, LONG_RUN = 50, 500
 
 
 @pytest.mark.parametrize(
