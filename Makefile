@@ -11,7 +11,7 @@ TORCH_TESTS := tests/frontends/test_pytorch.py
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PIPELINE := build/mlir-pipeline
 
-.PHONY: help setup demo demo-network docker-demo test test-torch test-all test-page lint format bench formal coverage onnx-table clean
+.PHONY: help setup demo demo-network docker-demo test test-torch test-all test-page lint format generate bench formal coverage onnx-table clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -52,6 +52,9 @@ lint: $(DEVELOPABLE) ## Check the Python, the RTL and the C
 format: $(DEVELOPABLE) ## Format the Python
 	$(BIN)/ruff check --fix --select I .
 	$(BIN)/ruff format .
+
+generate: $(DEVELOPABLE) ## Rewrite the RTL, C and tables that follow from systolab/isa and from the register map
+	$(BIN)/python -m systolab.isa.generate
 
 bench: $(DEVELOPABLE) ## Measure the figures of docs/performance.md; ONLY="tile npu" picks some
 	$(PIP) -e ".[bench]"

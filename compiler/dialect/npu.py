@@ -8,9 +8,9 @@ from systolab.compiler.mlir import ext, ir
 from systolab.compiler.npu.bridge import records
 from systolab.compiler.npu.bridge.polynomial import number
 from systolab.compiler.npu.layer import Layer
-from systolab.compiler.npu.numbers import Number
 from systolab.compiler.npu.schedule import Schedule
 from systolab.compiler.query import element_type, static_shape
+from systolab.isa.numbers import Number
 
 _SCHEDULE = "schedule"
 _DEVICE = [Accesses(device=True)]

@@ -1,22 +1,13 @@
-"""The npu's commands as operations. Their attributes are the fields in `systolab.compiler.npu.commands`."""
+"""The npu's commands as operations. Their attributes are the fields in `systolab.isa.calls`."""
 
 from collections.abc import Iterator, Sequence
 
 from systolab.compiler.dialect.base import Accesses, Standalone, attribute_verifier
 from systolab.compiler.mlir import ext, ir
 from systolab.compiler.npu.bridge import records
-from systolab.compiler.npu.commands import (
-    MAX_COUNT,
-    Command,
-    Convolve,
-    Kind,
-    Load,
-    Matmul,
-    Reserve,
-    Space,
-    Store,
-)
-from systolab.compiler.query import integer_range
+from systolab.isa import steps
+from systolab.isa.calls import CALLS, MAX_COUNT, Call, Convolve, Load, Reserve, Store, parameters
+from systolab.isa.machine import Kind, Space
 
 _DEVICE = [Accesses(device=True)]
 _COUNTS = (
@@ -30,7 +21,8 @@ def _faults(op: ir.OpView) -> Iterator[str]:
     except ValueError as fault:
         yield str(fault)
         return
-    for name, value in command._asdict().items():
+    for name in parameters(type(command)):
+        value = getattr(command, name)
         if isinstance(value, int) and name in _COUNTS.split() and not 0 <= value <= MAX_COUNT:
             yield f"needs `{name}` to be 0 to {MAX_COUNT}, but it is {value}"
         if isinstance(value, int) and name.endswith("pitch") and value < 0:
@@ -44,12 +36,8 @@ def _faults(op: ir.OpView) -> Iterator[str]:
             command.kind != Kind.DENSE and channels != columns
         ):
             yield "needs as many channels as columns, unless it is dense"
-        case Store(clamping=None) if command.addition:
-            yield "adds only to bytes, so it needs a clamping"
         case Store():
-            for _, low, high in filter(None, [command.clamping, command.addition and command.addition.clamping]):
-                if not integer_range(8, False)[0] <= low <= high <= integer_range(8, True)[1]:
-                    yield f"needs ordered bounds that fit a byte, but has {low} and {high}"
+            yield from steps.faults(command.steps)
 
 
 class ReserveOp(Standalone.Operation, name="npu_reserve", traits=_DEVICE):
@@ -79,15 +67,13 @@ class StoreOp(Standalone.Operation, name="npu_store", traits=_DEVICE):
     verify_region_invariants = attribute_verifier(_faults)
 
 
-RECORDS: dict[str, type[Command | Reserve]] = {
-    f"standalone.npu_{kind.__name__.lower()}": kind for kind in (Reserve, Load, Matmul, Convolve, Store)
-}
+RECORDS: dict[str, type[Call]] = {f"standalone.npu_{kind.__name__.lower()}": kind for kind in CALLS}
 
 
-def emit(command: Command | Reserve) -> ir.OpView:
+def emit(command: Call) -> ir.OpView:
     results = [ir.IndexType.get()] if isinstance(command, Reserve) else []
     return ir.Operation.create(f"standalone.npu_{type(command).__name__.lower()}", results, *records.write(command))
 
 
-def command_of(op: ir.OpView) -> Command | Reserve:
+def command_of(op: ir.OpView) -> Call:
     return records.read(RECORDS[op.operation.name], op)

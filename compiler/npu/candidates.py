@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-from systolab.compiler.npu.commands import MAX_COUNT, Space, capacities
-from systolab.compiler.npu.numbers import ceil_div
+from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.schedule import ORDERS, Schedule
 from systolab.compiler.npu.tiling import Tiling, tile
+from systolab.isa.calls import MAX_COUNT
+from systolab.isa.machine import Space
+from systolab.isa.numbers import ceil_div
 from systolab.target.npu import NpuTarget
 
 
-def patches(shape: Any, target: NpuTarget) -> Iterator[Schedule]:
-    """Tiles of the output that fit the accumulators and the output stage's banks. `shape` is a layer of `int`s."""
-    room, dim = capacities(target), target.dim
+def patches(shape: Layer[int], target: NpuTarget) -> Iterator[Schedule]:
+    """Tiles of the output that fit the accumulators and the output stage's banks."""
+    room, dim = target.capacities, target.dim
     for n in _cuts(shape.columns, dim, min(room[Space.SCALES] // 4, MAX_COUNT // 2)):
         vectors = ceil_div(n, dim)
         most = room[Space.ACCUMULATORS] // vectors
@@ -24,14 +25,14 @@ def patches(shape: Any, target: NpuTarget) -> Iterator[Schedule]:
         yield from (Schedule(m, n, x=x) for m, x in _pixels(shape, most))
 
 
-def windows(shape: Any, patch: Schedule, target: NpuTarget) -> Iterator[Tiling]:
+def windows(shape: Layer[int], patch: Schedule, target: NpuTarget) -> Iterator[Tiling]:
     """A patch with its largest chunk of the reduction that rotates, or else that fits.
 
     If a whole window leaves room for only a few channels, it is also cut into rows of taps, and then into taps.
     """
     rows, taps = shape.height.taps, shape.width.taps
     wide = min(shape.channels, max(target.dim, 4 * target.bus_bytes))
-    room, widest = capacities(target), 0
+    room, widest = target.capacities, 0
     for ky, kx in [*((ky, taps) for ky in _cuts(rows, 1, rows)), *((1, kx) for kx in _cuts(taps, 1, taps - 1))]:
         tiling = None
         for tiling in chunks(shape, replace(patch, ky=ky, kx=kx), target):
@@ -46,7 +47,7 @@ def windows(shape: Any, patch: Schedule, target: NpuTarget) -> Iterator[Tiling]:
                 return
 
 
-def chunks(shape: Any, s: Schedule, target: NpuTarget) -> Iterator[Tiling]:
+def chunks(shape: Layer[int], s: Schedule, target: NpuTarget) -> Iterator[Tiling]:
     """A schedule with each number of channels that fits, largest first."""
     most = target.weight_bank_bytes // (s.ky * s.kx * s.n) if shape.weights else 1
     for k in _cuts(shape.channels, target.dim, min(most, MAX_COUNT // 2)):
@@ -64,7 +65,7 @@ def orders(tiling: Tiling) -> tuple[str, ...]:
     return ORDERS[:1] if 1 in (tiling.counts["m"], tiling.counts["n"]) else ORDERS
 
 
-def _pixels(shape: Any, most: int) -> list[tuple[int, int]]:
+def _pixels(shape: Layer[int], most: int) -> list[tuple[int, int]]:
     """Rows, and pixels of a row, for tiles of at most `most` pixels."""
     height, width = shape.height.outputs, shape.width.outputs
     found: dict[tuple[int, int], None] = {}

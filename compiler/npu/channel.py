@@ -9,8 +9,7 @@ from itertools import accumulate, count
 
 from systolab.compiler.npu import timing
 from systolab.compiler.npu.timing import Timing, Transfer
-
-LOAD, COMPUTE, STORE = ENGINES = range(3)
+from systolab.isa.machine import Engine
 
 
 class Channel:
@@ -110,7 +109,7 @@ class Reader:
         """At `now` the queues are empty."""
         self._channel = Channel(costs, latency_before=costs.target.memory_latency - 1)
         self._fetch_beats = costs.fetch_beats
-        self._queues = [_Queue(deque([now] * costs.target.commands_prefetched)) for _ in ENGINES]
+        self._queues = [_Queue(deque([now] * costs.target.commands_prefetched)) for _ in Engine]
         self._numbers = count()
         self._unplaced: list[_Fetch] = []
         """A heap. Loads run ahead, so one that is issued later may still come before these."""
@@ -131,7 +130,7 @@ class Reader:
         if not self._queues[engine].fetches:
             self._ask(engine)
         fetch = self._queues[engine].fetches.popleft()
-        while engine == LOAD and fetch.last_beat is None:
+        while engine == Engine.LOAD and fetch.last_beat is None:
             self._place_fetch()
         last_beat = fetch.last_beat or self._channel.would_end(fetch.asked, self._fetch_beats)
         return last_beat + timing.TO_QUEUE
@@ -167,7 +166,7 @@ class Reader:
             fetch.asked += cycles[fetch.engine]
         heapq.heapify(self._unplaced)
         self.cycles += busy
-        self._channel.shift(cycles[LOAD])
+        self._channel.shift(cycles[Engine.LOAD])
 
     def _ask(self, engine: int) -> None:
         queue = self._queues[engine]

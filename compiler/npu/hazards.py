@@ -1,6 +1,9 @@
 """For the cost model: what the driver would make a command wait for."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from systolab.isa.calls import Load, Store
+from systolab.isa.steps import element_bytes
 
 
 class Buffers:
@@ -33,7 +36,7 @@ class Buffers:
         self._read = {begin: time + cycles for begin, time in self._read.items()}
 
 
-class _Block(NamedTuple):
+class _Region(NamedTuple):
     """Bytes of main memory. With a `stride`, only the first `width` of each."""
 
     begin: int
@@ -42,7 +45,7 @@ class _Block(NamedTuple):
     width: int
 
     @staticmethod
-    def of(address: int, width: int, *axes: tuple[int, int]) -> "_Block":
+    def of(address: int, width: int, *axes: tuple[int, int]) -> "_Region":
         end = address + width
         strides: list[int] = []
         for count, stride in axes:
@@ -51,9 +54,9 @@ class _Block(NamedTuple):
                 width *= count
             elif count > 1:
                 strides.append(stride)
-        return _Block(address, end, strides[0] if strides else 0, width)
+        return _Region(address, end, strides[0] if strides else 0, width)
 
-    def meets(self, other: "_Block") -> bool:
+    def meets(self, other: "_Region") -> bool:
         if self.end <= other.begin or other.end <= self.begin:
             return False
         if self.stride <= 0 or self.stride != other.stride:
@@ -66,25 +69,25 @@ class Writes:
     """When the stores of earlier layers are answered. No layer reads its own output."""
 
     def __init__(self) -> None:
-        self._own: list[tuple[Any, float]] = []
-        self._earlier: list[tuple[_Block, float]] = []
+        self._own: list[tuple[Store[int], float]] = []
+        self._earlier: list[tuple[_Region, float]] = []
 
-    def add(self, store: Any, answered: float) -> None:
+    def add(self, store: Store[int], answered: float) -> None:
         self._own.append((store, answered))
 
     def begin_layer(self, now: float) -> None:
         self._earlier = [write for write in self._earlier if write[1] > now]
         for s, answered in self._own:
             if answered > now:
-                width = s.columns * (4 if s.clamping is None else 1)
+                width = s.columns * element_bytes(s.steps)
                 self._earlier.append(
-                    (_Block.of(s.address, width, (s.width, s.x_stride), (s.height, s.y_stride)), answered)
+                    (_Region.of(s.address, width, (s.width, s.x_stride), (s.height, s.y_stride)), answered)
                 )
         self._own = []
 
-    def answered(self, load: Any) -> float:
+    def answered(self, load: Load[int]) -> float:
         """When all that a load reads is in memory."""
         if not self._earlier:
             return 0.0
-        block = _Block.of(load.address, load.bytes, (load.rows, load.row_stride), (load.planes, load.plane_stride))
-        return next((answered for other, answered in reversed(self._earlier) if block.meets(other)), 0.0)
+        region = _Region.of(load.address, load.bytes, (load.rows, load.row_stride), (load.planes, load.plane_stride))
+        return next((answered for other, answered in reversed(self._earlier) if region.meets(other)), 0.0)

@@ -1,16 +1,20 @@
 """A layer: work that the npu does in one go, from DMA memory to DMA memory.
 
 For each index of `repeats`, output pixel (y, x) and column n, it reduces over the taps of a window and over `channels`,
-adds a bias, and may requantize the sum and add a residual. A matrix product has M pixels in one column, and one tap.
+adds a bias, and takes the sum through further steps of the output stage. A matrix product has M pixels in one column,
+and one tap.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, Generic
 
-from systolab.compiler.npu.commands import MAX_COUNT, Addition, Clamping, Kind
-from systolab.compiler.npu.numbers import Number
+from systolab.isa import steps as output_steps
+from systolab.isa.calls import MAX_COUNT
+from systolab.isa.machine import Kind, Space
+from systolab.isa.numbers import N, Number
+from systolab.isa.steps import Step
 
 _OPERANDS = "input", "output", "weights", "weight_zeros", "bias", "scales", "residual"
 _NOMINAL_SIZE = 256
@@ -18,12 +22,12 @@ _NOMINAL_TAPS = 3
 
 
 @dataclass(frozen=True)
-class Axis:
+class Axis(Generic[N]):
     """Tap `t` of output `o` reads position `o·stride + t·dilation - before` of `length`, or else padding."""
 
-    outputs: Number = 1
-    length: Number = 1
-    taps: Number = 1
+    outputs: N | int = 1
+    length: N | int = 1
+    taps: N | int = 1
     stride: int = 1
     dilation: int = 1
     before: int = 0
@@ -40,24 +44,25 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Operand:
+class Operand(Generic[N]):
     """An array in DMA memory, with its stride in bytes along each of the layer's axes.
 
     The input's `y` and `x` step through its own positions. Taps count along x first, and then along y.
     """
 
-    buffer: Number
-    offset: Number = 0
-    y: Number = 0
-    x: Number = 0
-    n: Number = 0
-    tap: Number = 0
-    c: Number = 0
-    repeats: tuple[Number, ...] = ()
+    buffer: N | int
+    offset: N | int = 0
+    y: N | int = 0
+    x: N | int = 0
+    n: N | int = 0
+    tap: N | int = 0
+    c: N | int = 0
+    repeats: tuple[N | int, ...] = ()
 
     @property
     def address(self) -> Number:
-        return self.buffer + self.offset
+        buffer: Number = self.buffer
+        return buffer + self.offset
 
     @property
     def varies_by_pixel(self) -> bool:
@@ -65,35 +70,32 @@ class Operand:
 
 
 @dataclass(frozen=True)
-class Layer:
+class Layer(Generic[N]):
     kind: Kind
-    height: Axis
-    columns: Number
-    input: Operand
-    output: Operand
-    width: Axis = Axis()
-    channels: Number = 1
+    height: Axis[N]
+    columns: N | int
+    input: Operand[N]
+    output: Operand[N]
+    width: Axis[N] = Axis()
+    channels: N | int = 1
     """Only a dense layer reduces over channels. In the others, column n reads channel n."""
-    repeats: tuple[Number, ...] = ()
+    repeats: tuple[N | int, ...] = ()
     """Outer loops, such as over a batch or over groups."""
-    weights: Operand | None = None
+    weights: Operand[N] | None = None
     weights_tiled: bool = False
     """Whether each tile of columns has its weights to itself, as [tap][channel][column], whatever their strides say."""
     input_unsigned: bool = False
     weights_unsigned: bool = False
-    input_zero: Number = 0
-    weight_zero: Number = 0
-    weight_zeros: Operand | None = None
+    input_zero: N | int = 0
+    weight_zero: N | int = 0
+    weight_zeros: Operand[N] | None = None
     """A zero point for each column, in place of `weight_zero`."""
-    bias: Operand | None = None
+    bias: Operand[N] | None = None
     """i32. If it varies by pixel, it is an initial C."""
-    clamping: Clamping | None = None
-    """With it, the output is bytes: the sums are scaled by `scales`, or else by the f32 whose bits are `scale`."""
-    scale: int = 0
-    scales: Operand | None = None
-    addition: Addition | None = None
-    residual: Operand | None = None
-    residual_unsigned: bool = False
+    steps: tuple[Step, ...] = ()
+    """Those of the output stage that follow the bias. Each tile's store fills in where their operands lie."""
+    scales: Operand[N] | None = None
+    residual: Operand[N] | None = None
 
     @property
     def is_matmul(self) -> bool:
@@ -110,17 +112,22 @@ class Layer:
     @property
     def output_bytes(self) -> int:
         """The size of one element."""
-        return 4 if self.clamping is None else 1
+        return output_steps.element_bytes(self.steps)
 
     @property
     def is_static(self) -> bool:
         axes = ((axis.outputs, axis.length, axis.taps) for axis in (self.height, self.width))
         return all(isinstance(size, int) for size in chain([self.columns, self.channels], self.repeats, *axes))
 
-    def operands(self) -> dict[str, Operand]:
+    def operands(self) -> dict[str, Operand[N]]:
         return {name: operand for name in _OPERANDS if (operand := getattr(self, name)) is not None}
 
-    def at(self, indices: Sequence[Number]) -> "Layer":
+    def step_operands(self) -> dict[Space, Operand[N]]:
+        """What the output stage reads, by the bank that it is loaded into."""
+        operands = {Space.BIASES: self.bias, Space.SCALES: self.scales, Space.RESIDUALS: self.residual}
+        return {bank: operand for bank, operand in operands.items() if operand}
+
+    def at(self: "Layer", indices: Sequence[Number]) -> "Layer":
         """One iteration of `repeats`."""
         moved: dict[str, Any] = {}
         for name, operand in self.operands().items():
@@ -141,10 +148,9 @@ class Layer:
             yield "needs weights unless it is a pool, and none if it is"
         if self.kind != Kind.DENSE and self.channels != 1:
             yield "reduces over channels only if it is dense"
-        if (self.addition is None) != (self.residual is None):
-            yield "needs an addition and a residual, or neither"
-        if self.clamping is None and (self.addition or self.scales):
-            yield "scales and adds only if it has a clamping"
+        yield from output_steps.faults(self.steps)
+        if {step.bank for step in self.steps} - {None} != self.step_operands().keys() - {Space.BIASES}:
+            yield "needs an operand for each step that reads one, and no others"
         if any(len(operand.repeats) != len(self.repeats) for operand in self.operands().values()):
             yield "needs each operand to have a stride for each repeat"
         yield from (f"cannot reach its {name} with these strides" for name in self.scattered())
@@ -164,15 +170,16 @@ class Layer:
         operands = self.operands() if self.columns != 1 else {}
         yield from (name for name, operand in operands.items() if name in sizes and operand.n != sizes[name])
 
-    def shape(self) -> "Layer":
+    def shape(self) -> "Layer[int]":
         """All that a schedule depends on. What only the run knows has a nominal value."""
 
         def sized(number: Number, nominal: int = _NOMINAL_SIZE) -> int:
             return number if isinstance(number, int) else nominal
 
-        def sized_axis(axis: Axis) -> Axis:
+        def sized_axis(axis: Axis) -> Axis[int]:
             outputs, taps = sized(axis.outputs), sized(axis.taps, _NOMINAL_TAPS)
-            return replace(axis, outputs=outputs, taps=taps, length=sized(axis.length, sized(axis.span(outputs, taps))))
+            length = sized(axis.length, sized(axis.span(outputs, taps)))
+            return Axis(outputs, length, taps, axis.stride, axis.dilation, axis.before, axis.after)
 
         fields: dict[str, Any] = {"height": sized_axis(self.height), "width": sized_axis(self.width)}
         for name, o in self.operands().items():
@@ -184,7 +191,6 @@ class Layer:
             channels=sized(self.channels),
             repeats=tuple(map(sized, self.repeats)),
             weights_tiled=self.weights_tiled,
-            clamping=self.clamping and Clamping(0, 0, 0),
-            addition=self.addition and Addition(0, 0, 0, 0, 0, Clamping(0, 0, 0)),
+            steps=tuple(step.without_numbers() for step in self.steps),
             **fields,
         )

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Protocol
 
-from systolab.compiler.npu.commands import Command, Space
 from systolab.compiler.npu.layer import Layer
-from systolab.compiler.npu.numbers import Number
 from systolab.compiler.npu.tiles import Chunk, Patch, Span, Tiles, reach
 from systolab.compiler.npu.tiling import Tiling
+from systolab.isa.calls import Command
+from systolab.isa.machine import Space
+from systolab.isa.numbers import Number
 
 _EXTRAS = Space.BIASES, Space.SCALES, Space.RESIDUALS
 

@@ -5,21 +5,23 @@ waits at either end. The layers here hold only `int`s.
 """
 
 from math import prod, sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from systolab.compiler.npu import timing
-from systolab.compiler.npu.commands import Kind, Space, capacities
-from systolab.compiler.npu.numbers import ceil_div
+from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.schedule import Schedule
 from systolab.compiler.npu.tiles import Chunk, Patch, Reach, Span, Tiles
 from systolab.compiler.npu.tiling import Tiling
 from systolab.compiler.npu.timing import Timing, count_passes
+from systolab.isa.calls import Load, Store
+from systolab.isa.machine import Kind, Size, Space
+from systolab.isa.numbers import ceil_div
 from systolab.target.npu import NpuTarget
 
 _SURE_WITHIN = 1.02
 
 
-def bound(layer: Any, patch: Schedule, target: NpuTarget, command_cost: float) -> float:
+def bound(layer: Layer[int], patch: Schedule, target: NpuTarget, command_cost: float) -> float:
     """The cycles of the best schedule with this tile of the output, if only its two ends made the array wait."""
     taps = layer.height.taps * layer.width.taps
     if layer.kind == Kind.DENSE:
@@ -49,8 +51,8 @@ class Outline(NamedTuple):
 
 
 def outline(tiling: Tiling, costs: Timing) -> Outline:
-    layer: Any = tiling.layer
-    s, target, room = tiling.schedule, tiling.target, capacities(tiling.target)
+    layer = tiling.known_layer
+    s, target, room = tiling.schedule, tiling.target, tiling.target.capacities
     # How many first tiles' worth each loop holds.
     worth = {
         "m": layer.height.outputs * layer.width.outputs / (s.m * s.x),
@@ -63,7 +65,7 @@ def outline(tiling: Tiling, costs: Timing) -> Outline:
     computing = _computing(tiling)
     patch_time = computing / (worth["m"] * worth["n"])
     step = patch_time / worth["k"]
-    store = tiles.store(0, {}, patch)
+    store = cast(Store[int], tiles.store(0, dict.fromkeys(Space, 0), patch))
     one_store = max(costs.stream_cycles(costs.store(store)), costs.chunks(store))
     storing = one_store * worth["m"] * worth["n"]
     loads = _loads(tiles, patch, worth, computing, costs)
@@ -71,7 +73,7 @@ def outline(tiling: Tiling, costs: Timing) -> Outline:
 
     slots = room[Space.ACCUMULATORS] // tiling.buffers[Space.ACCUMULATORS].size
     tight = max(loads.stalls, _stalls(commands[2] / repeats, slots, patch_time, one_store + 3 * target.dim))
-    stalls = tight + sum(commands) / repeats / timing.BATCH_COMMANDS * costs.mark_cycles
+    stalls = tight + sum(commands) / repeats / Size.BATCH_COMMANDS * costs.mark_cycles
     fetching = max(commands) / repeats * (target.memory_latency + timing.QUEUE) / target.commands_prefetched
 
     # The array cannot get ahead of the loads for its first step, its first patch, or the outer loop's first sweep.
@@ -96,7 +98,7 @@ class _Loads(NamedTuple):
 
 
 def _loads(tiles: Tiles, patch: Patch, worth: dict[str, float], computing: int, costs: Timing) -> _Loads:
-    tiling, target, room = tiles.tiling, costs.target, capacities(costs.target)
+    tiling, target, room = tiles.tiling, costs.target, costs.target.capacities
     s, counts = tiling.schedule, tiling.counts
     chunk = Chunk(Span(0, s.ky), Span(0, s.kx), Span(0, s.k))
     first_step = first_patch = first_sweep = whole = stalls = 0.0
@@ -109,8 +111,8 @@ def _loads(tiles: Tiles, patch: Patch, worth: dict[str, float], computing: int, 
             load = (
                 tiles.load_weights(0, patch.n, chunk) if space == Space.WEIGHTS else tiles.load_extra(space, 0, patch)
             )
-        cycles = costs.stream_cycles(costs.load(load))
-        times: Any = {i: worth[i] if i in depends_on else 1 if i in (held_across, "k") else counts[i] for i in "mnk"}
+        cycles = costs.stream_cycles(costs.load(cast(Load[int], load)))
+        times = {i: worth[i] if i in depends_on else 1 if i in (held_across, "k") else counts[i] or 0 for i in "mnk"}
         loads = times["m"] * times["n"] * times["k"]
         first_step += cycles if "k" in depends_on else 0
         first_patch += cycles * times["k"]
@@ -135,7 +137,7 @@ def end_cycles(target: NpuTarget) -> int:
 
 def _computing(tiling: Tiling) -> int:
     """The array's cycles, if it never had to wait for a load or a store."""
-    layer: Any = tiling.layer
+    layer = tiling.known_layer
     s, dim, height, width = tiling.schedule, tiling.target.dim, layer.height, layer.width
     steps = height.dilation * tiling.row_pitch, width.dilation * tiling.pixel_pitch
     passes = sum(
@@ -148,7 +150,7 @@ def _computing(tiling: Tiling) -> int:
     return passes * _pass_cycles(layer, s, dim)
 
 
-def _pass_cycles(layer: Any, s: Schedule, dim: int) -> int:
+def _pass_cycles(layer: Layer[int], s: Schedule, dim: int) -> int:
     """One pass of every tile of pixels."""
     rows, pixels = _parts(layer.height.outputs, s.m), _parts(layer.width.outputs, s.x)
     return sum(i * j * max(m * x, dim) for m, i in rows for x, j in pixels)

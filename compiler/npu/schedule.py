@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from systolab.compiler.npu.commands import Kind
 from systolab.compiler.npu.layer import Layer
-from systolab.compiler.npu.numbers import Number
+from systolab.isa.machine import Kind
+from systolab.isa.numbers import Number
 
 ORDERS = "mn", "nm"
 

@@ -43,7 +43,7 @@ def cycles_alone(layer: Layer, schedule: Schedule, target: NpuTarget) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _timed(shape: Layer, schedule: Schedule, target: NpuTarget) -> tuple[int, int]:
+def _timed(shape: Layer[int], schedule: Schedule, target: NpuTarget) -> tuple[int, int]:
     """Cycles, and the steps that a timeline took to find them."""
     tiling = tile(shape, schedule, target)
     if (rough := outline(tiling, Timing(target))).is_sure:
@@ -56,7 +56,7 @@ def _timed(shape: Layer, schedule: Schedule, target: NpuTarget) -> tuple[int, in
 
 
 @lru_cache(maxsize=1024)
-def _choose(shape: Layer, target: NpuTarget) -> Schedule:
+def _choose(shape: Layer[int], target: NpuTarget) -> Schedule:
     promises = _outlines(shape, target)
     costs = _time_the_best(shape, promises, target, math.inf)
     if (least := min(costs.values())) > min(promises.values()) * _BROKEN_PROMISE:
@@ -67,7 +67,7 @@ def _choose(shape: Layer, target: NpuTarget) -> Schedule:
 
 
 def _time_the_best(
-    shape: Layer, promises: dict[Schedule, float], target: NpuTarget, least: float
+    shape: Layer[int], promises: dict[Schedule, float], target: NpuTarget, least: float
 ) -> dict[Schedule, float]:
     """The costs of those that promise most, until none promises to beat them, or `least`."""
     costs, steps, doubt = {}, 0, 0.0
@@ -86,14 +86,14 @@ def _cost(tiling: Tiling, cycles: float) -> float:
     """A layer's own cycles, and what it costs others."""
     commands = tiling.commands()
     cost = cycles + _COMMAND_COST * sum(commands)
-    if tiling.layer.clamping:
+    if tiling.layer.output_bytes == 1:
         # Bytes feed another layer, which can start without a pause if the first of them leave early enough.
         pause = end_cycles(tiling.target) - tiling.target.memory_latency
         cost += max(pause - (cycles - end_cycles(tiling.target)) * (1 - 1 / commands[-1]), 0)
     return cost
 
 
-def _outlines(shape: Layer, target: NpuTarget, floor: float = 0.0) -> dict[Schedule, float]:
+def _outlines(shape: Layer[int], target: NpuTarget, floor: float = 0.0) -> dict[Schedule, float]:
     """Each patch is tried with its largest chunks, and with the others if a shorter first load could make it win.
 
     No promise below `floor` is believed so far as to rule another out.

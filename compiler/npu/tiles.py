@@ -1,12 +1,15 @@
 """The commands that load, compute and store one tile."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from systolab.compiler.npu.commands import Compute, ComputeFlag, Convolve, Kind, Load, Matmul, Space, Store, StoreFlag
 from systolab.compiler.npu.layer import Axis, Layer, Operand
-from systolab.compiler.npu.numbers import Number, least, most, round_up
 from systolab.compiler.npu.tiling import Tiling
+from systolab.isa.calls import Compute, Convolve, Load, Matmul, Store
+from systolab.isa.machine import ComputeFlag, Kind, Space
+from systolab.isa.numbers import Number, least, most, round_up
+from systolab.isa.steps import Bias
 
 
 class Span(NamedTuple):
@@ -55,14 +58,15 @@ class Tiles:
 
     def __init__(self, tiling: Tiling, layer: Layer) -> None:
         self.tiling, self.layer = tiling, layer
-        self.bias_pitch = 4 * round_up(tiling.schedule.n, tiling.target.dim)
+        self._vector_pitch = 4 * round_up(tiling.schedule.n, tiling.target.dim)
+        self._step_operands = layer.step_operands()
 
     def load_input(self, offset: Number, patch: Patch, chunk: Chunk, rows: Reach, pixels: Reach) -> Load:
         tiling, source = self.tiling, self.layer.input
         channels, stride = (chunk.c, source.c) if self.layer.kind == Kind.DENSE else (patch.n, source.n)
         address = source.address + rows.start * source.y + pixels.start * source.x + channels.start * stride
         if self.layer.input_transposed:
-            return Load(Space.INPUTS, offset, address, rows.size, channels.size, stride, tiling.row_pitch)
+            return _load(Space.INPUTS, offset, address, rows.size, (channels.size, stride, tiling.row_pitch))
         along_x, along_y = (pixels.size, source.x, tiling.pixel_pitch), (rows.size, source.y, tiling.row_pitch)
         return _load(Space.INPUTS, offset, address, channels.size, along_x, along_y)
 
@@ -86,16 +90,16 @@ class Tiles:
 
     def load_weight_zeros(self, offset: Number, n: Span) -> Load:
         assert self.layer.weight_zeros is not None
-        return Load(Space.WEIGHTS, offset + self.tiling.zeros_offset, self.layer.weight_zeros.address + n.start, n.size)
+        return _load(
+            Space.WEIGHTS, offset + self.tiling.zeros_offset, self.layer.weight_zeros.address + n.start, n.size
+        )
 
     def load_extra(self, bank: Space, offset: Number, patch: Patch) -> Load:
         """Biases, scales or residuals: what the output stage reads."""
-        layer, (y, x, n) = self.layer, patch
-        source = layer.bias if bank == Space.BIASES else layer.scales if bank == Space.SCALES else layer.residual
-        assert source is not None
-        size, pitch = (n.size, n.size) if bank == Space.RESIDUALS else (4 * n.size, self.bias_pitch)
+        source, (y, x, n) = self._step_operands[bank], patch
+        size, pitch = n.size * (1 if bank == Space.RESIDUALS else 4), self._pitch(bank, patch)
         if bank != Space.RESIDUALS and not source.varies_by_pixel:
-            return Load(bank, offset, source.address + n.start * source.n, size)
+            return _load(bank, offset, source.address + n.start * source.n, size)
         along_x, along_y = (x.size, source.x, pitch), (y.size, source.y, x.size * pitch)
         return _load(bank, offset, _corner(source, patch), size, along_x, along_y)
 
@@ -109,7 +113,7 @@ class Tiles:
         accumulate = least(ky.start + kx.start + c.start, 1)
         if layer.is_matmul:
             return Matmul(
-                sums,
+                accumulator=sums,
                 m=y.size,
                 k=c.size,
                 n=n.size,
@@ -125,8 +129,8 @@ class Tiles:
                 flags=self._compute_flags,
             )
         return Convolve(
-            layer.kind,
-            sums,
+            kind=layer.kind,
+            accumulator=sums,
             out_height=y.size,
             out_width=x.size,
             columns=n.size,
@@ -155,27 +159,33 @@ class Tiles:
 
     def clear(self, sums: Number, patch: Patch) -> Compute:
         """A sum over nothing but padding, which leaves zeros."""
-        return Convolve(Kind.SUM, sums, patch.y.size, patch.x.size, patch.n.size, patch.n.size)
+        y, x, n = (span.size for span in patch)
+        return Convolve(kind=Kind.SUM, accumulator=sums, out_height=y, out_width=x, columns=n, channels=n)
 
-    def store(self, sums: Number, extras: dict[Space, Number], patch: Patch) -> Store:
+    def store(self, sums: Number, extras: Mapping[Space, Number], patch: Patch) -> Store:
+        """`extras` says where the steps' operands lie, by bank."""
         layer, output = self.layer, self.layer.output
+        steps = (Bias(), *layer.steps) if layer.bias else layer.steps
         return Store(
-            sums,
-            _corner(output, patch),
+            steps=tuple(
+                step if step.bank is None else step.reading(extras[step.bank], self._pitch(step.bank, patch))
+                for step in steps
+            ),
+            accumulator=sums,
             height=patch.y.size,
             width=patch.x.size,
             columns=patch.n.size,
+            address=_corner(output, patch),
             y_stride=output.y,
             x_stride=output.x,
-            bias=extras.get(Space.BIASES, 0),
-            bias_pitch=self.bias_pitch if layer.bias and layer.bias.varies_by_pixel else 0,
-            scale=extras.get(Space.SCALES, layer.scale),
-            residual=extras.get(Space.RESIDUALS, 0),
-            residual_pitch=patch.n.size if layer.residual else 0,
-            clamping=layer.clamping,
-            addition=layer.addition,
-            flags=self._store_flags,
+            column_stride=layer.output_bytes,
         )
+
+    def _pitch(self, bank: Space, patch: Patch) -> Number:
+        """From one pixel's values to the next pixel's, in a bank that the output stage reads."""
+        if bank == Space.RESIDUALS:
+            return patch.n.size
+        return self._vector_pitch if self._step_operands[bank].varies_by_pixel else 0
 
     @cached_property
     def _compute_flags(self) -> ComputeFlag:
@@ -183,25 +193,27 @@ class Tiles:
         signs = layer.input_unsigned * ComputeFlag.INPUT_UNSIGNED + layer.weights_unsigned * ComputeFlag.WEIGHT_UNSIGNED
         return ComputeFlag(signs + bool(layer.weight_zeros) * ComputeFlag.WEIGHT_ZERO_VECTOR)
 
-    @cached_property
-    def _store_flags(self) -> StoreFlag:
-        layer = self.layer
-        vectors = bool(layer.bias) * StoreFlag.BIAS + bool(layer.scales) * StoreFlag.SCALE_VECTOR
-        return StoreFlag(vectors + layer.residual_unsigned * StoreFlag.RESIDUAL_UNSIGNED)
 
-
-_Steps = tuple[Number, Number, Number]
+_Axis = tuple[Number, Number, Number]
 """A count, a stride and a pitch."""
+_ONCE = 1, 0, 0
 
 
-def _load(bank: Space, offset: Number, address: Number, size: Number, inner: _Steps, outer: _Steps) -> Load:
-    """A load with no axis of one step."""
-    if inner[0] == 1:
-        return Load(bank, offset, address, size) if outer[0] == 1 else Load(bank, offset, address, size, *outer)
-    return (
-        Load(bank, offset, address, size, *inner)
-        if outer[0] == 1
-        else Load(bank, offset, address, size, *inner, *outer)
+def _load(bank: Space, offset: Number, address: Number, size: Number, *axes: _Axis) -> Load:
+    """A load of `size` bytes along up to two axes, the inner first. An axis of one step is left out."""
+    inner, outer, *_ = *(axis for axis in axes if axis[0] != 1), _ONCE, _ONCE
+    (rows, row_stride, row_pitch), (planes, plane_stride, plane_pitch) = inner, outer
+    return Load(
+        bank=bank,
+        offset=offset,
+        address=address,
+        bytes=size,
+        rows=rows,
+        row_stride=row_stride,
+        row_pitch=row_pitch,
+        planes=planes,
+        plane_stride=plane_stride,
+        plane_pitch=plane_pitch,
     )
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from systolab.compiler.npu.commands import MAX_COUNT, Kind, Space, capacities
 from systolab.compiler.npu.layer import Axis, Layer
-from systolab.compiler.npu.numbers import Number, at_most, ceil_div, known, round_up
 from systolab.compiler.npu.schedule import Schedule
+from systolab.isa.calls import MAX_COUNT
+from systolab.isa.machine import Kind, Space
+from systolab.isa.numbers import Number, at_most, ceil_div, known, round_up
 from systolab.target.npu import NpuTarget
 
 
@@ -44,6 +45,11 @@ class Tiling:
     """Where the columns' zero points follow a tile of weights."""
     buffers: dict[Space, Buffer]
 
+    @property
+    def known_layer(self) -> Layer[int]:
+        """For the cost model, which is given only layers whose numbers are all known."""
+        return cast(Layer[int], self.layer)
+
     def as_run(self) -> "Tiling":
         """With the iterations of every loop, once the layer's sizes are all known."""
         return replace(self, counts=tile(self.layer, self.schedule, self.target).counts)
@@ -60,7 +66,7 @@ class Tiling:
 
     def faults(self) -> Iterator[str]:
         """Why the target cannot run it."""
-        s, layer, room = self.schedule, self.layer, capacities(self.target)
+        s, layer, room = self.schedule, self.layer, self.target.capacities
         for space, buffer in self.buffers.items():
             if buffer.size > room[space]:
                 unit = "vectors" if space == Space.ACCUMULATORS else "bytes"
@@ -97,7 +103,7 @@ def tile(layer: Layer, schedule: Schedule, target: NpuTarget) -> Tiling:
     column_pitch = _congruent(ky * kx * k, 1, dim) if layer.weights_transposed else 1
     zeros_offset = n * (column_pitch if layer.weights_transposed else ky * kx * k)
 
-    room, vectors = capacities(target), ceil_div(n, dim)
+    room, vectors = target.capacities, ceil_div(n, dim)
     # Stores wait while the array works in their bank of the accumulators, so tiles take whole banks.
     sums = round_up(m * x * vectors, room[Space.ACCUMULATORS] // target.accumulator_banks)
     uses = {Space.ACCUMULATORS: (sums, "mn"), Space.INPUTS: (input_size, "mk" if layer.kind == Kind.DENSE else "mnk")}

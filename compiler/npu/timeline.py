@@ -3,19 +3,22 @@
 It takes a step for each command, not for each cycle, and leaps over a loop's iterations once they have settled.
 """
 
+import operator
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self, cast
 
 from systolab.compiler.npu import nest, timing
-from systolab.compiler.npu.channel import COMPUTE, ENGINES, LOAD, STORE, Channel, Reader
-from systolab.compiler.npu.commands import Load, Matmul, Space, Store, capacities
+from systolab.compiler.npu.channel import Channel, Reader
 from systolab.compiler.npu.hazards import Buffers, Writes
 from systolab.compiler.npu.outline import outline
 from systolab.compiler.npu.tiles import Span
 from systolab.compiler.npu.tiling import Tiling
 from systolab.compiler.npu.timing import Timing
+from systolab.isa.calls import Command, Compute, Load, Matmul, Store
+from systolab.isa.machine import CAUSES, Counter, Engine, Size, Space
+from systolab.isa.numbers import Number, known
 from systolab.target.npu import NpuTarget
 
 _SETTLING_COMMANDS = 24
@@ -26,28 +29,27 @@ _SETTLING_IN_TURNS = 100
 """The measure goes on for these many more where the array waits now for loads and now for stores."""
 
 
+LOAD, COMPUTE, STORE = Engine.LOAD, Engine.COMPUTE, Engine.STORE
+_COMMAND_BYTES = len(Counter)
+"""The driver's own counter follows the hardware's."""
+_NAMES = [*(counter.name.lower() for counter in Counter), "command_bytes"]
+
+
 @dataclass(frozen=True)
 class Prediction:
     """The counters of docs/npu.md."""
 
-    busy: int = 0
-    wait_loads: int = 0
-    wait_stores: int = 0
-    wait_weights: int = 0
-    wait_commands: int = 0
-    bytes_read: int = 0
-    bytes_written: int = 0
-    command_bytes: int = 0
+    counts: tuple[int, ...] = (0,) * len(_NAMES)
 
     @property
     def cycles(self) -> int:
-        return self.busy + self.wait_loads + self.wait_stores + self.wait_weights + self.wait_commands
+        return sum(self.counts[cause] for cause in CAUSES)
+
+    def by_name(self) -> dict[str, int]:
+        return {"cycles": self.cycles, **dict(zip(_NAMES, self.counts, strict=True))}
 
     def __add__(self, other: Self) -> "Prediction":
-        return Prediction(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
-
-
-_BUSY, _LOADS, _STORES, _WEIGHTS, _COMMANDS, _READ, _WRITTEN, _FETCHED = _COUNTERS = range(len(fields(Prediction)))
+        return Prediction(tuple(map(operator.add, self.counts, other.counts)))
 
 
 class _Progress(NamedTuple):
@@ -65,23 +67,23 @@ class Timeline:
 
     def __init__(self, target: NpuTarget) -> None:
         self._target, self._costs = target, Timing(target)
-        self._capacities, self._cursors = capacities(target), [0] * len(Space)
+        self._capacities, self._cursors = target.capacities, [0] * len(Space)
         self._buffers, self._writes = [Buffers() for _ in Space], Writes()
         self._writer = Channel(self._costs, latency_after=target.memory_latency)
         self._is_idle = True
-        self._free = [0.0 for _ in ENGINES]
+        self._free = [0.0 for _ in Engine]
         """When each engine can take its next command."""
         self._next_pass = self._last_pixel = 0.0
         """When the array can have its next weights in place, and when it runs out of pixels."""
         self._operands_loaded = self._extras_loaded = self._sums_free = self._answered = 0.0
-        self._collected = deque[float](maxlen=timing.MARKS_HELD)
+        self._collected = deque[float](maxlen=Size.MARKS_HELD)
         """When the driver has read the counters at the latest marks. Each lets it hand over one more batch."""
         self._layer_before = 0.0
         """When it is over, and can disturb this one no more."""
         self._settling = _SETTLING_COMMANDS
         self._marks_share = 0.0
         """Each compute's share of the time that the marks within its layer cost."""
-        self._counters, self._issued = [0.0 for _ in _COUNTERS], [0.0 for _ in ENGINES]
+        self._counters, self._issued = [0.0 for _ in _NAMES], [0.0 for _ in Engine]
         self.commands = 0
         """How many it has taken a step for."""
 
@@ -91,7 +93,7 @@ class Timeline:
         if self._is_idle:
             now = self._last_pixel + (timing.REFETCH if self._last_pixel else timing.FIRST_FETCH)
             self._reader, self._is_idle = Reader(self._costs, now), False
-            self._collected.extend([0.0] * timing.MARKS_HELD)
+            self._collected.extend([0.0] * Size.MARKS_HELD)
         # Each layer ends with a mark in every queue.
         batches = [[count + 1 for count in counts] for counts in (commands, *following)]
         self._reader.expect(list(zip(batches, self._collected, strict=False)))
@@ -101,37 +103,38 @@ class Timeline:
         self._layer_before = self._answered
         at_ease = None not in tiling.counts.values() and outline(tiling, self._costs).is_sure
         self._settling = _SETTLING_AT_EASE if at_ease else _SETTLING_COMMANDS
-        marks = (sum(commands) - 1) // timing.BATCH_COMMANDS
-        self._collected.extend([0.0] * min(marks, timing.MARKS_HELD))
+        marks = (sum(commands) - 1) // Size.BATCH_COMMANDS
+        self._collected.extend([0.0] * min(marks, Size.MARKS_HELD))
         self._marks_share = marks * self._costs.mark_cycles / commands[COMPUTE]
-        self._counters[_FETCHED] += marks * len(ENGINES) * self._target.command_bytes
+        self._counters[_COMMAND_BYTES] += marks * len(Engine) * self._target.command_bytes
         nest.run(tiling, self)
 
     def mark(self) -> None:
         """End an operation."""
-        for engine in ENGINES:
+        for engine in Engine:
             idle = self._last_pixel if engine == COMPUTE else self._free[engine]
             passed = max(self._reader.fetched(engine), idle)
             self._reader.started(engine, passed)
             self._free[engine] = passed + timing.MARK
         self._collected.append(max(self._free) + timing.REFETCH)
-        self._counters[_FETCHED] += len(ENGINES) * self._target.command_bytes
+        self._counters[_COMMAND_BYTES] += len(Engine) * self._target.command_bytes
 
     def drain(self) -> None:
         """Wait until all results are in memory, as the host must before it reads one."""
         if not self._is_idle:
-            self._counters[_STORES] += self._answered - self._last_pixel
+            self._counters[Counter.WAIT_STORES] += self._answered - self._last_pixel
             self._last_pixel, self._is_idle = self._answered, True
 
     def collect(self) -> Prediction:
         """The counters since the last call."""
-        counters, self._counters = self._counters, [0.0 for _ in _COUNTERS]
-        return Prediction(*map(round, counters))
+        counters, self._counters = self._counters, [0.0 for _ in _NAMES]
+        return Prediction(tuple(map(round, counters)))
 
     # ---- The machine ----
 
-    def cut(self, length: Any, size: int) -> Iterator[Span]:
+    def cut(self, length: Number, size: int) -> Iterator[Span]:
         """Runs the first iterations and the last. Those between them go at the pace of the latest."""
+        length = known(length)
         last, start = (length - 1) // size * size, 0
         settled, since, before, is_final = self.commands + self._settling, 0, None, False
         while start < last:
@@ -148,7 +151,7 @@ class Timeline:
         if length:
             yield Span(last, length - last)
 
-    def when_zero(self, amount: Any, action: Callable[[], None]) -> None:
+    def when_zero(self, amount: Number, action: Callable[[], None]) -> None:
         if not amount:
             action()
 
@@ -161,11 +164,15 @@ class Timeline:
             self._sums_free = self._buffers[space].claim(slot, slot + size)
         return slot
 
-    def issue(self, command: Any) -> None:
-        if type(command) is not Load:
-            (self._store if type(command) is Store else self._compute)(command)
-        elif command.bytes and command.rows and command.planes:
-            self._load(command)
+    def issue(self, command: Command) -> None:
+        match cast(Command[int], command):  # The layer's numbers are all known, and so are those of its commands.
+            case Load() as load:
+                if load.bytes and load.rows and load.planes:
+                    self._load(load)
+            case Store() as store:
+                self._store(store)
+            case compute:
+                self._compute(compute)
 
     # ---- The engines ----
 
@@ -174,10 +181,10 @@ class Timeline:
         self._reader.started(engine, start)
         self._issued[engine] += 1
         self.commands += 1
-        self._counters[_FETCHED] += self._target.command_bytes
+        self._counters[_COMMAND_BYTES] += self._target.command_bytes
         return start
 
-    def _load(self, load: Any) -> None:
+    def _load(self, load: Load[int]) -> None:
         end = load.offset + (load.planes - 1) * load.plane_pitch + (load.rows - 1) * load.row_pitch + load.bytes
         awaited = self._buffers[load.bank].claim(load.offset, end), self._writes.answered(load)
         transfer = self._costs.load(load)
@@ -187,12 +194,16 @@ class Timeline:
             self._operands_loaded = complete
         else:
             self._extras_loaded = complete
-        self._counters[_READ] += transfer.beats * self._target.bus_bytes
+        self._counters[Counter.BYTES_READ] += transfer.beats * self._target.bus_bytes
 
-    def _compute(self, command: Any) -> None:
+    def _compute(self, command: Compute[int]) -> None:
         fetched = self._reader.fetched(COMPUTE)
         dim, counters, idle_since = self._target.dim, self._counters, self._last_pixel
-        for cause, until in (_COMMANDS, fetched), (_LOADS, self._operands_loaded), (_STORES, self._sums_free):
+        for cause, until in (
+            (Counter.WAIT_COMMANDS, fetched),
+            (Counter.WAIT_LOADS, self._operands_loaded),
+            (Counter.WAIT_STORES, self._sums_free),
+        ):
             if until > idle_since:
                 counters[cause] += until - idle_since
                 idle_since = until
@@ -205,30 +216,34 @@ class Timeline:
         self._next_pass, self._last_pixel = last_pass + pace, last_pass + pixels
         # The next command starts as soon as the last pass has its weights.
         self._free[COMPUTE] = max(last_pass - pace, start) + dim - timing.WEIGHT_PIPELINE
-        counters[_BUSY] += passes * pixels
-        counters[_WEIGHTS] += self._last_pixel - idle_since - passes * pixels
+        counters[Counter.BUSY] += passes * pixels
+        counters[Counter.WAIT_WEIGHTS] += self._last_pixel - idle_since - passes * pixels
 
-        is_matmul = type(command) is Matmul
-        if is_matmul or (command.in_height and command.in_width):
-            self._buffers[Space.INPUTS].release(command.a if is_matmul else command.input, self._computed)
-        self._buffers[Space.WEIGHTS].release(command.b if is_matmul else command.weights, self._computed)
+        if isinstance(command, Matmul):
+            self._buffers[Space.INPUTS].release(command.a, self._computed)
+            self._buffers[Space.WEIGHTS].release(command.b, self._computed)
+        else:
+            if command.in_height and command.in_width:
+                self._buffers[Space.INPUTS].release(command.input, self._computed)
+            self._buffers[Space.WEIGHTS].release(command.weights, self._computed)
 
-    def _store(self, store: Any) -> None:
+    def _store(self, store: Store[int]) -> None:
         start = self._start(STORE, self._reader.fetched(STORE), self._computed, self._extras_loaded)
         transfer, chunks, writer = self._costs.store(store), self._costs.chunks(store), self._writer
         bursts = writer.cut(transfer)
         writer.move(start + 1, bursts, transfer.beats / bursts, data=start + timing.TO_BUS, pace=chunks / bursts)
         # While the bus is behind, the output stage is ahead of it by a queue of chunks.
-        queued = timing.CHUNKS_QUEUED * self._costs.chunks_held(store, self._costs.stream_cycles(transfer))
+        queued = self._target.chunks_queued * self._costs.chunks_held(store, self._costs.stream_cycles(transfer))
         read = max(start + chunks, writer.last_beat - timing.TO_BUS - queued)
         self._free[STORE] = max(read, writer.asked) + 1
         self._answered = writer.last_beat + self._target.memory_latency + timing.FROM_REPLY
 
         self._writes.add(store, self._answered)
         self._buffers[Space.ACCUMULATORS].release(store.accumulator, read + timing.SUMS_READ)
-        for bank, offset in (Space.BIASES, store.bias), (Space.SCALES, store.scale), (Space.RESIDUALS, store.residual):
-            self._buffers[bank].release(offset, self._answered)
-        self._counters[_WRITTEN] += transfer.beats * self._target.bus_bytes
+        for step in store.steps:
+            if step.bank is not None:
+                self._buffers[step.bank].release(known(step.operand), self._answered)
+        self._counters[Counter.BYTES_WRITTEN] += transfer.beats * self._target.bus_bytes
 
     @property
     def _computed(self) -> float:
@@ -241,7 +256,9 @@ class Timeline:
         return _Progress(clocks, list(self._issued), list(self._counters), [self._reader.cycles])
 
     def _causes_take_turns(self, before: _Progress) -> bool:
-        return all(self._counters[cause] > before.counters[cause] for cause in (_LOADS, _STORES))
+        return all(
+            self._counters[cause] > before.counters[cause] for cause in (Counter.WAIT_LOADS, Counter.WAIT_STORES)
+        )
 
     def _leap(self, before: _Progress, times: float) -> None:
         """Repeat what has happened since `before`. Each engine keeps its own pace, and their waits do the rest."""

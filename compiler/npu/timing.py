@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import gcd
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from systolab.compiler.npu.commands import ComputeFlag, Kind, Matmul
-from systolab.compiler.npu.numbers import ceil_div
+from systolab.isa.calls import Compute, Load, Matmul, Store
+from systolab.isa.machine import ComputeFlag, Kind
+from systolab.isa.numbers import ceil_div
+from systolab.isa.steps import OUTPUT_LATENCY, element_bytes
 from systolab.target.npu import NpuTarget
 
 # Stages of the RTL's pipelines, in cycles. A command is complete when one that waits for it can start.
@@ -25,7 +27,7 @@ WEIGHT_PIPELINE = 2
 """From a compute's start to its first pixel, besides the dim rows of weights."""
 ARRAY_EDGES = 7
 """Reading a pixel and updating its sums, besides the 2·dim cycles across the array."""
-TO_BUS, FROM_REPLY = 17, 2
+TO_BUS, FROM_REPLY = OUTPUT_LATENCY + 2, 2
 """From a store's start until its beats can begin, and from memory's last reply until it is complete."""
 OUTPUT_STAGE = TO_BUS + FROM_REPLY
 """A store's, from its start until memory has answered, besides the latency and its beats."""
@@ -33,14 +35,6 @@ SUMS_READ = 2
 """From a store's last chunk until its accumulators are free."""
 MARK = 2
 """A mark's way through its queue."""
-
-# Sizes of the RTL's and the driver's queues.
-CHUNKS_QUEUED = 16
-"""The output stage stops while more chunks than this wait for the bus."""
-MARKS_HELD = 4
-"""The driver has at most this many batches of commands in the queues."""
-BATCH_COMMANDS = 200
-"""The driver puts a mark after this many commands, as it does between two operations."""
 
 
 class Transfer(NamedTuple):
@@ -58,8 +52,6 @@ class Work(NamedTuple):
 
 @dataclass(frozen=True)
 class Timing:
-    """The commands that it takes hold only `int`s."""
-
     target: NpuTarget
 
     @cached_property
@@ -79,16 +71,16 @@ class Timing:
     def _span(self) -> tuple[int, int]:
         return self.target.bus_bytes, self.target.bus_bytes * self.target.burst_beats
 
-    def load(self, load: Any) -> Transfer:
-        _, _, address, size, rows, row_stride, row_pitch, planes, plane_stride, plane_pitch = load
-        if planes > 1 and plane_stride == rows * row_stride and plane_pitch == rows * row_pitch:
+    def load(self, load: Load[int]) -> Transfer:
+        size, rows, row_stride, row_pitch, planes = load.bytes, load.rows, load.row_stride, load.row_pitch, load.planes
+        if planes > 1 and load.plane_stride == rows * row_stride and load.plane_pitch == rows * row_pitch:
             rows, planes = rows * planes, 1
         if row_stride == size == row_pitch:
             size, rows = size * rows, 1
-        return self._transfer(address, size, rows, row_stride, planes, plane_stride)
+        return self._transfer(load.address, size, rows, row_stride, planes, load.plane_stride)
 
-    def store(self, store: Any) -> Transfer:
-        size, rows, planes = store.columns * (4 if store.clamping is None else 1), store.width, store.height
+    def store(self, store: Store[int]) -> Transfer:
+        size, rows, planes = store.columns * element_bytes(store.steps), store.width, store.height
         if rows == 1 or store.x_stride == size:
             size, rows = size * rows, 1
             if store.y_stride == size:
@@ -114,20 +106,20 @@ class Timing:
         """How long they take amid others like them."""
         return max(transfer.beats, self.slot_cycles(transfer))
 
-    def chunks(self, store: Any) -> int:
+    def chunks(self, store: Store[int]) -> int:
         """The cycles that the output stage needs."""
         dim = self.target.dim
-        lanes = dim if store.clamping is not None else min(dim, max(dim, self.target.bus_bytes, 4) // 4)
-        return int(store.height * store.width * ceil_div(store.columns, lanes))
+        lanes = dim if element_bytes(store.steps) == 1 else min(dim, max(dim, self.target.bus_bytes, 4) // 4)
+        return store.height * store.width * ceil_div(store.columns, lanes)
 
-    def chunks_held(self, store: Any, cycles: float) -> float:
+    def chunks_held(self, store: Store[int], cycles: float) -> float:
         """For how long a full chunk of a store's bytes keeps the bus busy, if all take `cycles`."""
-        size = store.height * store.width * store.columns * (4 if store.clamping is None else 1)
-        return float(cycles * max(self.target.dim, self.target.bus_bytes) / size)
+        size = store.height * store.width * store.columns * element_bytes(store.steps)
+        return cycles * max(self.target.dim, self.target.bus_bytes) / size
 
-    def work(self, command: Any) -> Work:
-        dim, is_matmul = self.target.dim, type(command) is Matmul
-        if is_matmul:
+    def work(self, command: Compute[int]) -> Work:
+        dim = self.target.dim
+        if isinstance(command, Matmul):
             tiles, pixels = ceil_div(command.n, dim), command.m
             passes = tiles * ceil_div(command.k, dim)
         else:

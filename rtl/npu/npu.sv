@@ -3,12 +3,15 @@
 // The driver reaches it through an AXI4-Lite subordinate port, and it reaches main memory through an AXI4 manager
 // port with a single ID. Those signals have AXI's own names, by which tools know them. The reset is synchronous.
 module npu
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned DIM             = 16,
-    parameter int unsigned SCRATCHPAD_KIB  = 256,
-    parameter int unsigned ACCUMULATOR_KIB = 64,
-    parameter int unsigned BUS_BITS        = 128
+    parameter int unsigned DIM                 = 16,
+    parameter int unsigned SCRATCHPAD_KIB      = 256,
+    parameter int unsigned ACCUMULATOR_KIB     = 64,
+    parameter int unsigned BUS_BITS            = 128,
+    parameter int unsigned COMMANDS_PREFETCHED = 8,
+    parameter int unsigned BURSTS_QUEUED       = 32,
+    parameter int unsigned CHUNKS_QUEUED       = 16
 ) (
     input  logic       clk_i,
     input  logic       rst_ni,
@@ -43,7 +46,6 @@ module npu
   localparam int unsigned SCRATCHPAD_BYTES = 1024 * SCRATCHPAD_KIB;
   localparam int unsigned ACCUMULATOR_BYTES = 1024 * ACCUMULATOR_KIB;
   localparam int unsigned CHUNK_BYTES = larger(DIM, BUS_BYTES);  // the most that the output stage gives in a cycle
-  localparam int unsigned OUTPUT_LATENCY = 15;
 
   if (!(DIM inside {2, 4, 8, 16, 32} && BUS_BITS inside {32, 64, 128, 256, 512})) begin : gen_check_widths
     $error("npu: DIM must be a power of two from 2 to 32, and BUS_BITS one from 32 to 512");
@@ -65,7 +67,7 @@ module npu
   logic [31:0] fetch_address;
   engine_e fetch_queue;
   logic [ENGINES-1:0] push, popped;
-  logic [COMMAND_BITS-1:0] command;
+  logic [SLOT_BITS-1:0] command;
 
   logic beat_valid, beat_failed, load_beat;
   logic [BUS_BYTES-1:0][7:0] beat_data;
@@ -74,7 +76,7 @@ module npu
 
   assign load_beat = beat_valid && beat_destination.engine == NO_ENGINE;
 
-  npu_fetch #(.BUS_BYTES(BUS_BYTES)) i_fetch (
+  npu_fetch #(.BUS_BYTES(BUS_BYTES), .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED)) i_fetch (
       .clk_i, .rst_ni(core_rst_n), .rings_i(rings), .tails_i(tails), .pending_o(commands_pending),
       .request_valid_o(fetch_valid), .request_ready_i(fetch_ready),
       .request_address_o(fetch_address), .request_queue_o(fetch_queue),
@@ -86,7 +88,7 @@ module npu
   // ---- The engines ----
 
   logic [ENGINES-1:0] mark, marks_full;
-  cause_e cause;
+  counter_e cause;
   error_e [ENGINES-1:0] core_errors;
   logic working, read_valid, read_ready, write_valid, write_ready, chunk_room;
   burst_t read_burst, write_burst;
@@ -97,7 +99,7 @@ module npu
 
   npu_core #(
       .DIM(DIM), .BUS_BYTES(BUS_BYTES), .SCRATCHPAD_BYTES(SCRATCHPAD_BYTES), .ACCUMULATOR_BYTES(ACCUMULATOR_BYTES),
-      .CHUNK_BYTES(CHUNK_BYTES), .OUTPUT_LATENCY(OUTPUT_LATENCY)
+      .CHUNK_BYTES(CHUNK_BYTES), .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED)
   ) i_core (
       .clk_i, .rst_ni(core_rst_n),
       .push_i(push), .command_i(command), .popped_o(popped), .marks_full_i(marks_full), .mark_o(mark),
@@ -118,7 +120,7 @@ module npu
   assign {m_axi_awburst, m_axi_arburst}       = {2{INCREMENTING}};
   assign {m_axi_bready, m_axi_rready}         = '1;
 
-  npu_read_port #(.BUS_BYTES(BUS_BYTES)) i_read_port (
+  npu_read_port #(.BUS_BYTES(BUS_BYTES), .BURSTS_QUEUED(BURSTS_QUEUED)) i_read_port (
       .clk_i, .rst_ni, .halt_i(halt), .idle_o(read_idle),
       .fetch_valid_i(fetch_valid), .fetch_ready_o(fetch_ready), .fetch_address_i(fetch_address), .fetch_queue_i(fetch_queue),
       .load_valid_i(read_valid), .load_ready_o(read_ready), .load_burst_i(read_burst), .load_destination_i(read_destination),
@@ -128,7 +130,10 @@ module npu
       .r_valid_i(m_axi_rvalid), .r_data_i(m_axi_rdata), .r_last_i(m_axi_rlast), .r_failed_i(m_axi_rresp[1])
   );
 
-  npu_write_port #(.BUS_BYTES(BUS_BYTES), .CHUNK_BYTES(CHUNK_BYTES), .CHUNKS_DUE(OUTPUT_LATENCY + 1)) i_write_port (
+  npu_write_port #(
+      .BUS_BYTES(BUS_BYTES), .BURSTS_QUEUED(BURSTS_QUEUED),
+      .CHUNK_BYTES(CHUNK_BYTES), .CHUNKS_QUEUED(CHUNKS_QUEUED), .CHUNKS_DUE(OUTPUT_LATENCY + 1)
+  ) i_write_port (
       .clk_i, .rst_ni, .halt_i(halt), .idle_o(write_idle),
       .burst_valid_i(write_valid), .burst_ready_o(write_ready), .burst_i(write_burst),
       .room_o(chunk_room), .chunk_bytes_i(chunk_bytes), .chunk_i(chunk), .completed_o(stores_answered),
@@ -148,6 +153,15 @@ module npu
 
   always_ff @(posedge clk_i) activity_o <= {m_axi_wvalid && m_axi_wready, cause == BUSY, load_beat};
 
+  // What this cycle adds to each counter.
+  count_t increments[COUNTERS];
+
+  always_comb begin
+    for (int counter = 0; counter < COUNTERS; counter++) increments[counter] = count_t'(32'(cause) == counter);
+    increments[BYTES_READ]    = read_valid && read_ready ? count_t'((32'(read_burst.length) + 1) * BUS_BYTES) : '0;
+    increments[BYTES_WRITTEN] = write_valid && write_ready ? count_t'((32'(write_burst.length) + 1) * BUS_BYTES) : '0;
+  end
+
   npu_control #(
       .DIM(DIM), .BUS_BYTES(BUS_BYTES), .SCRATCHPAD_BYTES(SCRATCHPAD_BYTES), .ACCUMULATOR_BYTES(ACCUMULATOR_BYTES)
   ) i_control (
@@ -155,9 +169,7 @@ module npu
       .pending_i(commands_pending || !read_idle || !write_idle),
       .progress_i(working || beat_valid || activity_o[STORE] || m_axi_bvalid || popped != '0),
       .ports_idle_i(read_idle && write_idle),
-      .cause_i(cause), .mark_i(mark), .marks_full_o(marks_full),
-      .read_i(read_valid && read_ready), .read_length_i(read_burst.length),
-      .write_i(write_valid && write_ready), .write_length_i(write_burst.length),
+      .increments_i(increments), .mark_i(mark), .marks_full_o(marks_full),
       .*
   );
 

@@ -4,7 +4,7 @@
 //          the two updates before it may not be in the SRAM yet, and is forwarded.
 // Read.    For the store engine. It is granted unless an update reads the same bank. Data follows two cycles later.
 module npu_accumulators
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM     = 16,
     parameter int unsigned VECTORS = 1024

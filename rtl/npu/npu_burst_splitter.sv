@@ -1,9 +1,9 @@
-// Walks a block of planes, rows and bytes, and cuts its rows into AXI bursts, one a cycle.
+// Walks a region of planes, rows and bytes, and cuts its rows into AXI bursts, one a cycle.
 //
 // No burst crosses a multiple of BURST_BEATS bus words. So none is longer than that, and none crosses a 4 KiB page.
-// `start_i` takes a block that is not empty, while `valid_o` is low. A burst stays as it is until `ready_i`.
+// `start_i` takes a region that is not empty, while `valid_o` is low. A burst stays as it is until `ready_i`.
 module npu_burst_splitter
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned BUS_BYTES = 16
 ) (
@@ -11,7 +11,7 @@ module npu_burst_splitter
     input logic rst_ni,
 
     input logic   start_i,
-    input block_t block_i,
+    input region_t region_i,
 
     output logic   valid_o,
     input  logic   ready_i,
@@ -53,25 +53,25 @@ module npu_burst_splitter
           length: last[SPAN_BITS-1:BEAT_BITS] - first[SPAN_BITS-1:BEAT_BITS],
           ends_row: reach_q.is_near,
           ends_plane: reach_q.is_near && rows_q.is_last,
-          ends_block: reach_q.is_near && rows_q.is_last && planes_q.is_last
+          ends_region: reach_q.is_near && rows_q.is_last && planes_q.is_last
       };
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) valid_o <= 1'b0;
     else if (start_i) valid_o <= 1'b1;
-    else if (ready_i && burst_o.ends_block) valid_o <= 1'b0;
+    else if (ready_i && burst_o.ends_region) valid_o <= 1'b0;
   end
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      {address_q, row_q, plane_q} <= {3{block_i.address}};
-      reach_q        <= reach_of(block_i.address[SPAN_BITS-1:0], block_i.bytes - 1'b1);
-      extent_q       <= block_i.bytes - 1'b1;
-      row_stride_q   <= block_i.row_stride;
-      plane_stride_q <= block_i.plane_stride;
-      row_count_q    <= block_i.rows;
-      rows_q         <= first_of(block_i.rows);
-      planes_q       <= first_of(block_i.planes);
+      {address_q, row_q, plane_q} <= {3{region_i.address}};
+      reach_q        <= reach_of(region_i.address[SPAN_BITS-1:0], region_i.bytes - 1'b1);
+      extent_q       <= region_i.bytes - 1'b1;
+      row_stride_q   <= region_i.row_stride;
+      plane_stride_q <= region_i.plane_stride;
+      row_count_q    <= region_i.rows;
+      rows_q         <= first_of(region_i.rows);
+      planes_q       <= first_of(region_i.planes);
     end else if (valid_o && ready_i) begin
       if (burst_o.ends_row) begin
         automatic logic [31:0] row = rows_q.is_last ? plane_q + plane_stride_q : row_q + row_stride_q;
@@ -90,5 +90,5 @@ module npu_burst_splitter
   end
 
   logic unused;
-  assign unused = ^block_i.reserved;
+  assign unused = ^region_i.reserved;
 endmodule

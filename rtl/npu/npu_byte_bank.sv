@@ -4,7 +4,7 @@
 //         Only the bytes in `read_mask_i` need keep that rule, and byte 0 always does. Data follows two cycles later.
 // Write.  A bus word at any alignment, already rotated onto its lanes (see npu_scratchpad).
 module npu_byte_bank
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM       = 16,
     parameter int unsigned BUS_BYTES = 16,

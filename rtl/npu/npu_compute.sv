@@ -1,6 +1,6 @@
 // The compute engine: the planner loads one pass's weights into the array while the pixels of the pass before stream by.
 module npu_compute
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM     = 16,
     parameter int unsigned VECTORS = 1024

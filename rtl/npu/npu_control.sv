@@ -1,6 +1,6 @@
 // The npu as the driver sees it: the registers, and behind them the counters and the supervisor.
 module npu_control
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM               = 16,
     parameter int unsigned BUS_BYTES         = 16,
@@ -31,11 +31,7 @@ module npu_control
     output logic               halt_o,
 
     // For npu_counters.
-    input  cause_e             cause_i,
-    input  logic               read_i,
-    input  logic [3:0]         read_length_i,
-    input  logic               write_i,
-    input  logic [3:0]         write_length_i,
+    input  count_t             increments_i[COUNTERS],
     input  logic [ENGINES-1:0] mark_i,
     output logic [ENGINES-1:0] marks_full_o
 );
@@ -47,7 +43,7 @@ module npu_control
   logic clear, marked, running_q;
   error_e error;
   engine_e engine;
-  logic [CAUSES-1:0][31:0] causes;
+  logic [31:0] saved[COUNTERS];
 
   npu_supervisor i_supervisor (
       .clk_i, .rst_ni, .errors_i, .progress_i, .ports_idle_i, .halt_o,
@@ -59,11 +55,9 @@ module npu_control
 
   always_ff @(posedge clk_i) running_q <= !clear && (running_q || s_axil_awvalid);
 
-  npu_counters #(.BUS_BYTES(BUS_BYTES)) i_counters (
-      .clk_i, .rst_ni(rst_ni && !clear), .running_i(running_q),
-      .cause_i, .read_i, .read_length_i, .write_i, .write_length_i, .mark_i, .full_o(marks_full_o),
-      .marked_o(marked), .collect_i(hwif_out.CONTROL.collect.value), .causes_o(causes),
-      .bytes_read_o(hwif_in.BYTES_READ.value.next), .bytes_written_o(hwif_in.BYTES_WRITTEN.value.next)
+  npu_counters i_counters (
+      .clk_i, .rst_ni(rst_ni && !clear), .running_i(running_q), .increments_i, .mark_i, .full_o(marks_full_o),
+      .marked_o(marked), .collect_i(hwif_out.CONTROL.collect.value), .saved_o(saved)
   );
 
   assign irq_o   = marked || error != NO_ERROR;
@@ -81,9 +75,14 @@ module npu_control
   assign hwif_in.DOORBELL.load.hwclr       = clear;
   assign hwif_in.DOORBELL.compute.hwclr    = clear;
   assign hwif_in.DOORBELL.store.hwclr      = clear;
-  assign hwif_in.BUSY.value.next           = causes[BUSY];
-  assign hwif_in.WAIT_LOADS.value.next     = causes[WAIT_LOADS];
-  assign hwif_in.WAIT_STORES.value.next    = causes[WAIT_STORES];
-  assign hwif_in.WAIT_WEIGHTS.value.next   = causes[WAIT_WEIGHTS];
-  assign hwif_in.WAIT_COMMANDS.value.next  = causes[WAIT_COMMANDS];
+
+  // generated: counter_wires (from systolab/isa, by `make generate`)
+  assign hwif_in.BUSY.value.next = saved[BUSY];
+  assign hwif_in.WAIT_LOADS.value.next = saved[WAIT_LOADS];
+  assign hwif_in.WAIT_STORES.value.next = saved[WAIT_STORES];
+  assign hwif_in.WAIT_WEIGHTS.value.next = saved[WAIT_WEIGHTS];
+  assign hwif_in.WAIT_COMMANDS.value.next = saved[WAIT_COMMANDS];
+  assign hwif_in.BYTES_READ.value.next = saved[BYTES_READ];
+  assign hwif_in.BYTES_WRITTEN.value.next = saved[BYTES_WRITTEN];
+  // end generated
 endmodule

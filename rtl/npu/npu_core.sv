@@ -1,23 +1,23 @@
-// The three queues, their engines and their memories: all that a halt holds in reset.
+// The queues, their engines and their memories: all that a halt holds in reset.
 module npu_core
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned DIM               = 16,
-    parameter int unsigned BUS_BYTES         = 16,
-    parameter int unsigned SCRATCHPAD_BYTES  = 262144,
-    parameter int unsigned ACCUMULATOR_BYTES = 65536,
-    parameter int unsigned CHUNK_BYTES       = 16,
-    parameter int unsigned OUTPUT_LATENCY    = 15
+    parameter int unsigned DIM                 = 16,
+    parameter int unsigned BUS_BYTES           = 16,
+    parameter int unsigned SCRATCHPAD_BYTES    = 262144,
+    parameter int unsigned ACCUMULATOR_BYTES   = 65536,
+    parameter int unsigned CHUNK_BYTES         = 16,
+    parameter int unsigned COMMANDS_PREFETCHED = 8
 ) (
     input logic clk_i,
     input logic rst_ni,
 
     input  logic [ENGINES-1:0]      push_i,
-    input  logic [COMMAND_BITS-1:0] command_i,
+    input  logic [SLOT_BITS-1:0]    command_i,
     output logic [ENGINES-1:0]      popped_o,
     input  logic [ENGINES-1:0]      marks_full_i,
     output logic [ENGINES-1:0]      mark_o,
-    output cause_e                  cause_o,
+    output counter_e                cause_o,
     output logic                    working_o,
     output error_e [ENGINES-1:0]    errors_o,
 
@@ -44,8 +44,8 @@ module npu_core
 
   logic [ENGINES-1:0] valid, ready, idle, at_mark;
   logic [COMMAND_BITS-1:0] commands[ENGINES];
-  count_t [1:0] completed[ENGINES];
-  logic [1:0] waiting[ENGINES];
+  count_t [ENGINES-2:0] completed[ENGINES];
+  logic [ENGINES-2:0] waiting[ENGINES];
   count_t loads_q, computes, stores_released;
   logic busy, planning;
 
@@ -55,7 +55,7 @@ module npu_core
   assign idle               = {ready[STORE], !busy && !planning, ready[LOAD]};
 
   for (genvar engine = 0; engine < ENGINES; engine++) begin : gen_queue
-    npu_queue i_queue (
+    npu_queue #(.DEPTH(COMMANDS_PREFETCHED)) i_queue (
         .clk_i, .rst_ni, .push_i(push_i[engine]), .command_i, .popped_o(popped_o[engine]),
         .completed_i(completed[engine]), .waiting_o(waiting[engine]),
         .valid_o(valid[engine]), .ready_i(ready[engine]), .command_o(commands[engine]),
@@ -75,7 +75,7 @@ module npu_core
 
   logic [BANKS-1:0] reads, out_of_range;
   logic [DIM-1:0] input_mask, weight_mask, residual_mask;
-  offset_t input_addresses[DIM], weight_addresses[DIM], residual_addresses[DIM], bias_address, scale_address;
+  offset_t input_addresses[DIM], weight_addresses[DIM], residual_addresses[DIM], scale_address;
   logic [DIM-1:0][7:0] inputs, weights, residuals;
   logic [DIM-1:0][31:0] biases, scales, update_data, sums;
   logic update_valid, chunk_valid, sums_granted;
@@ -89,7 +89,7 @@ module npu_core
       .read_i(reads), .out_of_range_o(out_of_range),
       .input_mask_i(input_mask), .input_addresses_i(input_addresses), .inputs_o(inputs),
       .weight_mask_i(weight_mask), .weight_addresses_i(weight_addresses), .weights_o(weights),
-      .bias_address_i(bias_address), .biases_o(biases),
+      .bias_address_i(chunk.steps.bias.address), .biases_o(biases),
       .scale_address_i(scale_address), .scales_o(scales),
       .residual_mask_i(residual_mask), .residual_addresses_i(residual_addresses), .residuals_o(residuals)
   );
@@ -108,16 +108,17 @@ module npu_core
   assign errors_o[COMPUTE] = out_of_range[WEIGHTS:INPUTS] != '0 ? OUT_OF_RANGE : compute_error;
   assign errors_o[STORE]   = out_of_range[RESIDUALS:BIASES] != '0 ? OUT_OF_RANGE : store_error;
   assign working_o         = busy || planning || chunk_valid;
-  assign reads[BIASES]     = chunk_valid && chunk.biased;
+  assign reads[BIASES]     = chunk_valid && chunk.takes[STEP_BIAS];
 
   npu_load #(.BUS_BYTES(BUS_BYTES), .SCRATCHPAD_BYTES(SCRATCHPAD_BYTES)) i_load (
-      .clk_i, .rst_ni, .valid_i(valid[LOAD]), .ready_o(ready[LOAD]), .command_i(commands[LOAD]),
+      .clk_i, .rst_ni, .valid_i(valid[LOAD]), .ready_o(ready[LOAD]), .command_i(commands[LOAD][$bits(load_command_t)-1:0]),
       .burst_valid_o(read_valid_o), .burst_ready_i(read_ready_i), .burst_o(read_burst_o),
       .destination_o(read_destination_o), .error_o(errors_o[LOAD])
   );
 
   npu_compute #(.DIM(DIM), .VECTORS(VECTORS)) i_compute (
-      .clk_i, .rst_ni, .valid_i(valid[COMPUTE]), .ready_o(ready[COMPUTE]), .command_i(commands[COMPUTE]),
+      .clk_i, .rst_ni, .valid_i(valid[COMPUTE]), .ready_o(ready[COMPUTE]),
+      .command_i(commands[COMPUTE][$bits(compute_command_t)-1:0]),
       .busy_o(busy), .planning_o(planning), .error_o(compute_error),
       .input_read_o(reads[INPUTS]), .input_mask_o(input_mask), .input_addresses_o(input_addresses), .inputs_i(inputs),
       .weight_read_o(reads[WEIGHTS]), .weight_mask_o(weight_mask), .weight_addresses_o(weight_addresses),
@@ -126,14 +127,15 @@ module npu_core
   );
 
   npu_store #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .CHUNK_BYTES(CHUNK_BYTES), .VECTORS(VECTORS)) i_store (
-      .clk_i, .rst_ni, .valid_i(valid[STORE]), .ready_o(ready[STORE]), .command_i(commands[STORE]),
+      .clk_i, .rst_ni, .valid_i(valid[STORE]), .ready_o(ready[STORE]),
+      .command_i(commands[STORE][$bits(store_command_t)-1:0]),
       .released_o(stores_released), .error_o(store_error),
       .chunk_valid_o(chunk_valid), .chunk_ready_i(sums_granted && chunk_room_i), .chunk_o(chunk),
-      .accumulator_o(sums_address), .bias_address_o(bias_address),
+      .accumulator_o(sums_address),
       .burst_valid_o(write_valid_o), .burst_ready_i(write_ready_i), .burst_o(write_burst_o)
   );
 
-  npu_output_stage #(.DIM(DIM), .CHUNK_BYTES(CHUNK_BYTES), .LATENCY(OUTPUT_LATENCY)) i_output_stage (
+  npu_output_stage #(.DIM(DIM), .CHUNK_BYTES(CHUNK_BYTES)) i_output_stage (
       .clk_i, .rst_ni, .valid_i(chunk_valid), .chunk_i(chunk), .sums_i(sums), .biases_i(biases),
       .scale_read_o(reads[SCALES]), .scale_address_o(scale_address), .scales_i(scales),
       .residual_read_o(reads[RESIDUALS]), .residual_mask_o(residual_mask), .residual_addresses_o(residual_addresses),
@@ -142,5 +144,5 @@ module npu_core
   );
 
   logic unused;
-  assign unused = ^{beat_destination_i.engine, at_mark, waiting[LOAD], waiting[STORE]};
+  assign unused = ^{beat_destination_i.engine, at_mark, waiting[LOAD], waiting[STORE], commands[LOAD], commands[COMPUTE], commands[STORE]};
 endmodule

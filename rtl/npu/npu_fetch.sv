@@ -1,10 +1,11 @@
-// Fetches commands from the three rings in main memory, and puts each together from its beats.
+// Fetches commands from the engines' rings in main memory, and puts each together from its beats.
 //
 // At most COMMANDS_PREFETCHED commands of a ring are in flight or in its queue, so the queue has room for all.
 module npu_fetch
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned BUS_BYTES = 16
+    parameter int unsigned BUS_BYTES           = 16,
+    parameter int unsigned COMMANDS_PREFETCHED = 8
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -24,7 +25,7 @@ module npu_fetch
     input logic                   beat_last_i,
 
     output logic [ENGINES-1:0]      push_o,
-    output logic [COMMAND_BITS-1:0] command_o,
+    output logic [SLOT_BITS-1:0] command_o,
     input  logic [ENGINES-1:0]      popped_i
 );
   slot_t [ENGINES-1:0] heads;
@@ -32,7 +33,12 @@ module npu_fetch
   engine_e chosen;
   logic chooses;
 
-  assign chosen    = wanted[LOAD] ? LOAD : wanted[COMPUTE] ? COMPUTE : STORE;
+  // The engine with the lowest number goes first.
+  always_comb begin
+    chosen = engine_e'(ENGINES - 1);
+    for (int engine = ENGINES - 2; engine >= 0; engine--) if (wanted[engine]) chosen = engine_e'(engine);
+  end
+
   assign chooses   = wanted != '0 && (!request_valid_o || request_ready_i);
   assign pending_o = pending != '0;
 
@@ -68,7 +74,7 @@ module npu_fetch
   always_ff @(posedge clk_i) begin
     push_o <= '0;
     if (beat_valid_i && beat_queue_i != NO_ENGINE) begin
-      command_o <= COMMAND_BITS'({beat_data_i, command_o} >> 8 * BUS_BYTES);
+      command_o <= SLOT_BITS'({beat_data_i, command_o} >> 8 * BUS_BYTES);
       if (beat_last_i && rst_ni) push_o <= ENGINES'(1) << beat_queue_i;
     end
   end

@@ -2,7 +2,7 @@
 //
 // It is ready for the next command once the last burst is asked for, so bursts of several commands can be in flight.
 module npu_load
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned BUS_BYTES        = 16,
     parameter int unsigned SCRATCHPAD_BYTES = 262144
@@ -27,11 +27,11 @@ module npu_load
   assign starts   = valid_i && ready_o;
   assign advances = burst_valid_o && burst_ready_i;
   assign legal    = command_i.header.opcode == OP_LOAD && 32'(command_i.header.flags) < BANKS &&
-      !is_empty(command_i.block.planes, command_i.block.rows, command_i.block.bytes);
+      !is_empty(command_i.region.planes, command_i.region.rows, command_i.region.bytes);
 
   npu_burst_splitter #(.BUS_BYTES(BUS_BYTES)) i_splitter (
       .clk_i, .rst_ni,
-      .start_i(starts && legal), .block_i(command_i.block),
+      .start_i(starts && legal), .region_i(command_i.region),
       .valid_o(burst_valid_o), .ready_i(burst_ready_i), .burst_o
   );
 
@@ -44,7 +44,7 @@ module npu_load
           engine: NO_ENGINE,
           bank: bank_q,
           offset: offset_q - offset_t'(burst_o.address % BUS_BYTES),
-          ends_command: burst_o.ends_block
+          ends_command: burst_o.ends_region
       };
 
   always_ff @(posedge clk_i) begin

@@ -4,7 +4,7 @@
 // A pass always takes DIM cycles here; once it has closed, its other rows get zeros. The next pass, of this command
 // or of the next, starts in the cycle in which this one is taken, which is as early as the array allows.
 module npu_pass_planner
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM = 16
 ) (

@@ -2,18 +2,21 @@
 //
 // The gate looks at a command for a cycle, and copies it to `command_o`, before it opens. Then the command leaves as soon
 // as the engine is ready for it. A mark does not reach the engine: it leaves through `mark_o`, once `mark_ready_i` allows.
+// An extension does not either: it stays here, and supplies the bits beyond the slot to later commands that ask for them.
 module npu_queue
-  import npu_pkg::*;
-(
+  import npu_isa_pkg::*, npu_pkg::*;
+#(
+    parameter int unsigned DEPTH = 8
+) (
     input logic clk_i,
     input logic rst_ni,
 
-    input  logic                    push_i,
-    input  logic [COMMAND_BITS-1:0] command_i,
-    output logic                    popped_o,
+    input  logic                 push_i,
+    input  logic [SLOT_BITS-1:0] command_i,
+    output logic                 popped_o,
 
-    input  count_t [1:0] completed_i,  // by the next engine, and by the one after it
-    output logic [1:0]   waiting_o,    // for each of the two
+    input  count_t [ENGINES-2:0] completed_i,  // by each other engine, starting with the next
+    output logic [ENGINES-2:0]   waiting_o,    // for each of them
 
     output logic                    valid_o,
     input  logic                    ready_i,
@@ -23,37 +26,43 @@ module npu_queue
     input  logic mark_ready_i,
     output logic mark_o
 );
-  logic [COMMAND_BITS-1:0] oldest;
+  localparam int unsigned EXTENSION_BITS = larger(COMMAND_BITS - SLOT_BITS, 1);
+
+  logic [SLOT_BITS-1:0] oldest;
   header_t header;
   logic present, seen_q, unused_full;
 
-  systolic_fifo #(.WIDTH(COMMAND_BITS), .DEPTH(COMMANDS_PREFETCHED)) i_commands (
+  systolic_fifo #(.WIDTH(SLOT_BITS), .DEPTH(DEPTH)) i_commands (
       .clk_i, .rst_ni,
       .push_i, .data_i(command_i), .full_o(unused_full),
       .pop_i(popped_o), .data_o(oldest), .valid_o(present)
   );
 
-  logic open, is_mark_q;
+  logic open, is_mark_q, is_extension_q;
+  logic [EXTENSION_BITS-1:0] extension_q;
 
   assign header    = oldest[$bits(header_t)-1:0];
   assign at_mark_o = header.opcode == OP_MARK;
   assign open      = seen_q && waiting_o == '0;
-  assign valid_o   = open && !is_mark_q;
+  assign valid_o   = open && !is_mark_q && !is_extension_q;
   assign mark_o    = open && is_mark_q && mark_ready_i;
-  assign popped_o  = mark_o || (valid_o && ready_i);
+  assign popped_o  = mark_o || (open && is_extension_q) || (valid_o && ready_i);
 
   always_ff @(posedge clk_i) begin
     seen_q    <= 1'b0;
     waiting_o <= '0;
     if (present && !seen_q) begin
-      command_o <= oldest;
-      is_mark_q <= at_mark_o;
+      command_o      <= COMMAND_BITS'({header.extended ? extension_q : EXTENSION_BITS'(0), oldest});
+      is_mark_q      <= at_mark_o;
+      is_extension_q <= header.opcode == OP_EXTEND;
+      if (header.opcode == OP_EXTEND) extension_q <= oldest[$bits(header_t)+:EXTENSION_BITS];
     end
     if (rst_ni && present && !popped_o) begin
       seen_q <= 1'b1;
       // Counts wrap, so a count is reached when the difference is not negative.
-      if (!at_mark_o || header.flags[DRAINS])
-        waiting_o <= {signed'(completed_i[1] - header.waits[1]) < 0, signed'(completed_i[0] - header.waits[0]) < 0};
+      if (at_mark_o ? header.flags[DRAINS] : header.opcode != OP_EXTEND) begin
+        for (int other = 0; other < ENGINES - 1; other++) waiting_o[other] <= signed'(completed_i[other] - header.waits[other]) < 0;
+      end
     end
   end
 

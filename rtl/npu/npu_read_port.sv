@@ -4,9 +4,10 @@
 // is asked for, so RREADY is always high. A beat comes out one cycle after it arrives.
 // During `halt_i` no burst starts, and those in flight run to their end.
 module npu_read_port
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned BUS_BYTES = 16
+    parameter int unsigned BUS_BYTES     = 16,
+    parameter int unsigned BURSTS_QUEUED = 32
 ) (
     input  logic clk_i,
     input  logic rst_ni,
@@ -67,7 +68,7 @@ module npu_read_port
     ar_valid_o <= rst_ni && (issues || (ar_valid_o && !ar_ready_i));
     if (issues) begin
       ar_address_o <= fetch_valid_i ? fetch_address_i : load_burst_i.address & ~(BUS_BYTES - 1);
-      ar_length_o  <= fetch_valid_i ? 4'(COMMAND_BITS / 8 / BUS_BYTES - 1) : load_burst_i.length;
+      ar_length_o  <= fetch_valid_i ? 4'(SLOT_BITS / 8 / BUS_BYTES - 1) : load_burst_i.length;
     end
   end
 

@@ -2,7 +2,7 @@
 //
 // The result saturates at 1,024 either way, which any zero point leaves beyond a byte.
 module npu_residual_adder
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned LANES = 16
 ) (

@@ -3,7 +3,7 @@
 // A beat bound for any offset covers parts of two aligned words. Rotated by that offset, each of its bytes
 // lies on its own lane in one of them, and the beat is written whole, a cycle after it arrives.
 module npu_scratchpad
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM       = 16,
     parameter int unsigned BUS_BYTES = 16,

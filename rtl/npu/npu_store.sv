@@ -1,9 +1,9 @@
-// The store engine: walks a command's sums, a chunk a cycle, and beside them its block of main memory, a burst a cycle.
+// The store engine: walks a command's sums, a chunk a cycle, and beside them its region of main memory, a burst a cycle.
 //
-// A chunk is a whole vector if it is to be requantized, and else as many sums as fit CHUNK_BYTES.
+// A chunk is a whole vector if it becomes bytes, and else as many sums as fit CHUNK_BYTES.
 // The engine is ready for the next command once both walks have ended.
 module npu_store
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM         = 16,
     parameter int unsigned BUS_BYTES   = 16,
@@ -23,7 +23,6 @@ module npu_store
     input  logic    chunk_ready_i,
     output chunk_t  chunk_o,
     output count_t  accumulator_o,
-    output offset_t bias_address_o,
 
     output logic   burst_valid_o,
     input  logic   burst_ready_i,
@@ -37,15 +36,16 @@ module npu_store
 
   assign ready_o = !reading_q && !burst_valid_o;
   assign starts = valid_i && ready_o;
-  assign vector_offsets = command_i.bias | command_i.bias_pitch |
-      (command_i.header.flags[SCALE_VECTOR] ? offset_t'(command_i.scale) : '0);
-  assign legal = command_i.header.opcode inside {OP_STORE, OP_STORE_QUANTIZED, OP_STORE_ADDED} &&
+  assign vector_offsets = command_i.steps.bias.address | command_i.steps.bias.pitch |
+      (command_i.steps.requantize.per_column ? offset_t'(command_i.steps.requantize.scale) : '0);
+  assign legal = command_i.header.opcode == OP_STORE && command_i.header.flags >> STEPS == '0 &&
+      (command_i.header.flags[STEP_REQUANTIZE] || !command_i.header.flags[STEP_ADD]) &&
       32'(vector_offsets) % VECTOR_BYTES == 0 && command_i.pixels != 0 && command_i.columns != 0 &&
-      !is_empty(command_i.block.planes, command_i.block.rows, command_i.block.bytes);
+      !is_empty(command_i.region.planes, command_i.region.rows, command_i.region.bytes);
 
   npu_burst_splitter #(.BUS_BYTES(BUS_BYTES)) i_splitter (
       .clk_i, .rst_ni,
-      .start_i(starts && legal), .block_i(command_i.block),
+      .start_i(starts && legal), .region_i(command_i.region),
       .valid_o(burst_valid_o), .ready_i(burst_ready_i), .burst_o
   );
 
@@ -53,54 +53,54 @@ module npu_store
   countdown_t pixels_q;
   count_t columns_left_q, column_q;
   offset_t bias_q, residual_q;  // of the pixel's first column
-  logic quantized_q, ends_pixel_q, ends_command;
+  logic bytes_q, ends_pixel_q, ends_command;
   logic [5:0] width, lanes;
   offset_t vector_offset;
 
-  function automatic logic fit_in(count_t columns, int unsigned chunks, logic quantized);
-    return quantized ? 32'(columns) <= chunks * DIM : 32'(columns) <= chunks * SUMS_A_CHUNK;
+  function automatic logic fit_in(count_t columns, int unsigned chunks, logic bytes);
+    return bytes ? 32'(columns) <= chunks * DIM : 32'(columns) <= chunks * SUMS_A_CHUNK;
   endfunction
 
-  assign width          = quantized_q ? 6'(DIM) : 6'(SUMS_A_CHUNK);
+  assign width          = bytes_q ? 6'(DIM) : 6'(SUMS_A_CHUNK);
   assign ends_command   = ends_pixel_q && pixels_q.is_last;
   assign lanes          = ends_pixel_q ? 6'(columns_left_q) : width;
   assign vector_offset  = offset_t'(32'(column_q) / DIM * VECTOR_BYTES);
   assign chunk_valid_o  = reading_q && chunk_ready_i;
-  assign bias_address_o = bias_q + vector_offset;
-  assign chunk_o = '{
-          arithmetic: command_q.arithmetic,
-          scale: command_q.scale + (command_q.header.flags[SCALE_VECTOR] ? 32'(vector_offset) : '0),
-          residual: residual_q + offset_t'(column_q),
-          first_lane: 6'(32'(column_q) % DIM),
-          lanes: lanes,
-          biased: command_q.header.flags[BIAS],
-          quantized: quantized_q,
-          scale_vector: command_q.header.flags[SCALE_VECTOR] && quantized_q,
-          added: command_q.header.opcode == OP_STORE_ADDED,
-          residual_unsigned: command_q.header.flags[RESIDUAL_UNSIGNED]
-      };
+
+  always_comb begin
+    chunk_o = '{
+        takes: STEPS'(command_q.header.flags),
+        steps: command_q.steps,
+        first_lane: 6'(32'(column_q) % DIM),
+        lanes: lanes,
+        gives_bytes: bytes_q
+    };
+    chunk_o.steps.bias.address = bias_q + vector_offset;
+    chunk_o.steps.add.address  = residual_q + offset_t'(column_q);
+    if (command_q.steps.requantize.per_column) chunk_o.steps.requantize.scale += 32'(vector_offset);
+  end
 
   always_ff @(posedge clk_i) begin
     if (starts) begin
-      automatic logic quantized = command_i.header.opcode != OP_STORE;
+      automatic logic bytes = (STEPS'(command_i.header.flags) & BYTE_STEPS) != '0;
       command_q      <= command_i;
-      quantized_q    <= quantized;
+      bytes_q        <= bytes;
       accumulator_o  <= command_i.header.accumulator;
       pixels_q       <= first_of(command_i.pixels);
-      ends_pixel_q   <= fit_in(command_i.columns, 1, quantized);
+      ends_pixel_q   <= fit_in(command_i.columns, 1, bytes);
       columns_left_q <= command_i.columns;
       column_q       <= '0;
-      bias_q         <= command_i.bias;
-      residual_q     <= command_i.residual;
+      bias_q         <= command_i.steps.bias.address;
+      residual_q     <= command_i.steps.add.address;
     end else if (chunk_valid_o) begin
       if (ends_pixel_q || 32'(column_q + 16'(width)) % DIM == 0) accumulator_o <= accumulator_o + 1'b1;
-      ends_pixel_q   <= ends_pixel_q ? fit_in(command_q.columns, 1, quantized_q) : fit_in(columns_left_q, 2, quantized_q);
+      ends_pixel_q   <= ends_pixel_q ? fit_in(command_q.columns, 1, bytes_q) : fit_in(columns_left_q, 2, bytes_q);
       columns_left_q <= ends_pixel_q ? command_q.columns : columns_left_q - 16'(width);
       column_q       <= ends_pixel_q ? '0 : column_q + 16'(width);
       if (ends_pixel_q) begin
         pixels_q   <= next_of(pixels_q.left);
-        bias_q     <= bias_q + command_q.bias_pitch;
-        residual_q <= residual_q + command_q.residual_pitch;
+        bias_q     <= bias_q + command_q.steps.bias.pitch;
+        residual_q <= residual_q + command_q.steps.add.pitch;
       end
     end
   end
@@ -121,7 +121,7 @@ module npu_store
         reading_q  <= 1'b0;
         released_o <= released_o + 1'b1;
       end
-      surplus_q <= surplus_q + (chunk_valid_o ? 20'(lanes) << (quantized_q ? 0 : 2) : '0) -
+      surplus_q <= surplus_q + (chunk_valid_o ? 20'(lanes) << (bytes_q ? 0 : 2) : '0) -
           (burst_valid_o && burst_ready_i ? 20'(burst_o.bytes) : '0);
 
       if (chunk_valid_o && 32'(accumulator_o) >= VECTORS) error_o <= OUT_OF_RANGE;

@@ -3,7 +3,7 @@
 // `halt_o` holds the engines in reset, and makes the AXI ports wind down. It lasts from an error or a restart
 // until the restart has found both ports idle. `clear_o` is high for all of the restart.
 module npu_supervisor
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 (
     input logic clk_i,
     input logic rst_ni,

@@ -3,7 +3,7 @@
 // It is at least two SRAMs side by side, each a bus word wide, so the two words of a write never share one.
 // Data follows its read by two cycles.
 module npu_vector_bank
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM       = 16,
     parameter int unsigned BUS_BYTES = 16,

@@ -2,7 +2,7 @@
 //
 // A row reaches the array four cycles after it comes in, as a pixel does in npu_window_reader.
 module npu_weight_reader
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM = 16
 ) (

@@ -3,7 +3,7 @@
 // Each lane adds its tap to the pixel's place, and gives 0 where that falls in the padding. A pass is taken in the
 // cycle of the last pixel before it. A pixel reaches the array four cycles after its cycle of `busy_o`.
 module npu_window_reader
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM     = 16,
     parameter int unsigned VECTORS = 1024  // in the accumulators

@@ -2,11 +2,13 @@
 //
 // During `halt_i` no burst starts, waiting bytes are dropped, and bursts that have begun end with their strobes off.
 module npu_write_port
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned BUS_BYTES   = 16,
-    parameter int unsigned CHUNK_BYTES = 16,
-    parameter int unsigned CHUNKS_DUE  = 16  // how many may still come after `room_o` was last high
+    parameter int unsigned BUS_BYTES     = 16,
+    parameter int unsigned BURSTS_QUEUED = 32,
+    parameter int unsigned CHUNK_BYTES   = 16,
+    parameter int unsigned CHUNKS_QUEUED = 16,  // `room_o` is low while more than these wait for the bus
+    parameter int unsigned CHUNKS_DUE    = 16   // how many may still come after `room_o` was last high
 ) (
     input  logic clk_i,
     input  logic rst_ni,
@@ -21,7 +23,7 @@ module npu_write_port
     input  logic [$clog2(CHUNK_BYTES):0] chunk_bytes_i,
     input  logic [CHUNK_BYTES-1:0][7:0]  chunk_i,
 
-    output count_t completed_o,  // blocks whose last burst is answered
+    output count_t completed_o,  // regions whose last burst is answered
 
     output logic                   aw_valid_o,
     input  logic                   aw_ready_i,
@@ -34,7 +36,7 @@ module npu_write_port
     output logic                   w_last_o,
     input  logic                   b_valid_i
 );
-  localparam int unsigned CHUNKS_HELD = 2 ** $clog2(CHUNKS_DUE + 4);
+  localparam int unsigned CHUNKS_HELD = 2 ** $clog2(CHUNKS_QUEUED + CHUNKS_DUE);
 
   typedef logic [$clog2(BUS_BYTES)-1:0] lane_t;
 
@@ -45,7 +47,7 @@ module npu_write_port
 
   // Addresses. A burst waits in one queue for its data, and in another for its reply.
   shape_t new_shape, shape;
-  logic issues, full, unanswered, ends_block, unfilled, unused_full;
+  logic issues, full, unanswered, ends_region, unfilled, unused_full;
 
   assign burst_ready_o = (!aw_valid_o || aw_ready_i) && !full && !halt_i;
   assign issues = burst_valid_i && burst_ready_o;
@@ -60,13 +62,13 @@ module npu_write_port
     end
 
     if (!rst_ni || halt_i) completed_o <= '0;
-    else if (b_valid_i && ends_block) completed_o <= completed_o + 1'b1;
+    else if (b_valid_i && ends_region) completed_o <= completed_o + 1'b1;
   end
 
   systolic_fifo #(.WIDTH(1), .DEPTH(BURSTS_QUEUED)) i_unanswered (
       .clk_i, .rst_ni,
-      .push_i(issues), .data_i(burst_i.ends_block), .full_o(full),
-      .pop_i(b_valid_i), .data_o(ends_block), .valid_o(unanswered)
+      .push_i(issues), .data_i(burst_i.ends_region), .full_o(full),
+      .pop_i(b_valid_i), .data_o(ends_region), .valid_o(unanswered)
   );
 
   // Data. One stage works out a beat's lanes, and the next fills them.
@@ -80,7 +82,7 @@ module npu_write_port
   assign last   = beats_q == shape.length;
   assign plans  = unfilled && (!planned_q || fills);
   assign fills  = planned_q && (!w_valid_o || w_ready_i) && (halt_i || 32'(waiting) >= 32'(bytes_q));
-  assign room_o = 32'(waiting) <= (CHUNKS_HELD - CHUNKS_DUE) * CHUNK_BYTES;
+  assign room_o = 32'(waiting) <= CHUNKS_QUEUED * CHUNK_BYTES;
 
   systolic_fifo #(.WIDTH($bits(shape_t)), .DEPTH(BURSTS_QUEUED)) i_unfilled (
       .clk_i, .rst_ni,

@@ -5,18 +5,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The first seven are in the order of their registers. */
+/* generated: board_counters (from systolab/isa, by `make generate`) */
+/* The hardware's counters in the order of their registers, and then the bytes of commands, which the driver counts. */
 enum npu_counter {
-  NPU_BUSY,
-  NPU_WAIT_LOADS,
-  NPU_WAIT_STORES,
-  NPU_WAIT_WEIGHTS,
-  NPU_WAIT_COMMANDS,
-  NPU_BYTES_READ,
-  NPU_BYTES_WRITTEN,
+  NPU_BUSY = 0, /* cycles in which a pixel enters the array */
+  NPU_WAIT_LOADS = 1, /* cycles in which the next compute command waits for a load */
+  NPU_WAIT_STORES = 2, /* cycles in which it waits for a store and for no load, or in which the last results are on their way out */
+  NPU_WAIT_WEIGHTS = 3, /* cycles in which no pixel enters because a tile of weights is on its way from the scratchpad */
+  NPU_WAIT_COMMANDS = 4, /* cycles in which there is no compute command */
+  NPU_BYTES_READ = 5, /* bytes that loads read, in whole beats */
+  NPU_BYTES_WRITTEN = 6, /* bytes that stores write, in whole beats */
   NPU_COMMAND_BYTES,
-  NPU_COUNTERS,
+  NPU_COUNTERS
 };
+/* end generated */
 
 /* A write must not overtake earlier writes to DMA memory, and later reads of it must not overtake a read. */
 uint32_t npu_board_read(uint32_t offset);

@@ -1,98 +1,168 @@
-/* The commands as they lie in the queues. rtl/npu/npu_pkg.sv has the same layout: little-endian,
- * with each field above the one before it.
- */
+/* The commands as they lie in the queues. Do not edit: `make generate` writes this file from systolab/isa. */
 #ifndef SYSTOLAB_NPU_COMMAND_H
 #define SYSTOLAB_NPU_COMMAND_H
 
 #include <stdint.h>
 
+#include "npu.h"
+
 #define NPU_PACKED __attribute__((packed))
 
 enum {
-  NPU_RING_SLOTS = 1024,
-  NPU_MARKS_HELD = 4,             /* by the hardware, until the driver collects them */
-  NPU_OFFSET_MASK = (1 << 24) - 1 /* scratchpad addresses wrap here */
+  NPU_SLOT_BYTES = 64, /* A ring is made of slots of this size. A command takes one, and perhaps an extension slot before it. */
+  NPU_RING_SLOTS = 1024, /* Each engine's ring of commands in main memory has this many slots. */
+  NPU_MARKS_HELD = 4, /* The hardware keeps the counters at this many marks, until the driver collects them. */
+  NPU_BATCH_COMMANDS = 200, /* The driver puts a mark after this many commands, as it does between two operations. */
+  NPU_BURST_BEATS = 16, /* No AXI burst is longer. */
+  NPU_ACCUMULATOR_BANKS = 4, /* The accumulators are this many SRAMs, each with a range of consecutive addresses. */
+  NPU_BANK_CYCLES = 2, /* A bank's data follows its read by this many cycles. */
+  NPU_OFFSET_MASK = (1 << 24) - 1, /* Addresses in a bank wrap here. */
+  NPU_LONGEST_COMMAND = 64, /* In bytes. Those beyond a slot travel in an extension. */
 };
 
 enum npu_engine { NPU_LOAD_ENGINE, NPU_COMPUTE_ENGINE, NPU_STORE_ENGINE, NPU_ENGINES };
 
+static inline uint32_t npu_bank_bytes(uint32_t scratchpad_bytes, enum npu_bank bank) {
+  static const uint8_t shifts[NPU_BANKS] = {1, 2, 3, 4, 4};
+  return scratchpad_bytes >> shifts[bank];
+}
+
+/* The counters' names in a report, in the order of `enum npu_counter`. The first NPU_CAUSES add up to the cycles. */
+#define NPU_COUNTER_NAMES "busy", "wait_loads", "wait_stores", "wait_weights", "wait_commands", "bytes_read", "bytes_written", "command_bytes"
+enum { NPU_CAUSES = 5 };
+
 enum npu_opcode {
-  NPU_OP_MARK = 1,
+  NPU_OP_MARK = 1, /* any engine saves its counters */
   NPU_OP_LOAD = 2,
-  NPU_OP_COMPUTE = 4, /* plus an npu_kind */
+  NPU_OP_EXTEND = 3, /* any engine keeps the rest of the slot as its extension */
+  NPU_OP_DENSE = 4, /* the compute engine's opcodes are in the order of its kinds */
+  NPU_OP_DEPTHWISE = 5,
+  NPU_OP_SUM = 6,
+  NPU_OP_MAX = 7,
   NPU_OP_STORE = 8,
-  NPU_OP_STORE_QUANTIZED = 9,
-  NPU_OP_STORE_ADDED = 10,
 };
 
-/* A mark heeds its waits only with this flag, and then a store counts once memory has answered it. */
-enum { NPU_MARK_DRAINS = 1 };
+enum npu_mark_flag {
+  NPU_MARK_DRAINS = 1, /* a mark heeds its waits only with this flag, and then a store counts once memory has answered it */
+};
+
+/* A store's flags. */
+enum npu_step {
+  NPU_STEP_BIAS = 1 << 0,
+  NPU_STEP_REQUANTIZE = 1 << 1,
+  NPU_STEP_ADD = 1 << 2,
+  NPU_ALL_STEPS = (1 << 3) - 1,
+  NPU_BYTE_STEPS = NPU_STEP_REQUANTIZE | NPU_STEP_ADD, /* those that give bytes */
+};
 
 enum npu_error {
-  NPU_NO_ERROR,
-  NPU_BAD_COMMAND,
-  NPU_OUT_OF_RANGE,
-  NPU_READ_ERROR,
-  NPU_WRITE_ERROR,
-  NPU_WATCHDOG,
+  NPU_NO_ERROR = 0,
+  NPU_BAD_COMMAND = 1, /* an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be, a step without one that it needs, or a store whose region of memory differs in size from its results */
+  NPU_OUT_OF_RANGE = 2, /* an access beyond the end of a bank or of the accumulators */
+  NPU_READ_ERROR = 3, /* memory answered a load or a fetch with an error */
+  NPU_WRITE_ERROR = 4, /* memory answered a store with an error */
+  NPU_WATCHDOG = 5, /* work is pending, and nothing has moved for as many cycles as the register `WATCHDOG` says */
 };
 
 struct NPU_PACKED npu_header {
-  uint8_t opcode;
-  uint8_t flags;        /* for a load, its bank */
-  uint16_t accumulator; /* the first vector */
-  uint16_t wait[2];     /* completed commands of the next engine and the one after it; marks do not count */
+  uint32_t opcode : 7;
+  uint32_t extended : 1; /* Whether the command's bits beyond its slot are those of the latest extension. */
+  uint8_t flags; /* A load's bank, a compute command's flags, or a bit for each step that a store takes. */
+  uint16_t accumulator; /* The first vector of sums. */
+  uint16_t waits[2]; /* How many commands each other engine must have completed, starting with the next engine. Marks do not count. */
 };
+_Static_assert(sizeof(struct npu_header) == 8, "no padding lies between the fields");
 
-/* Bytes of main memory. Addresses wrap at 32 bits, so a stride can step back. */
-struct NPU_PACKED npu_block {
-  uint32_t address, row_stride, plane_stride;
-  uint16_t rows, planes;
-  uint32_t bytes : 24, : 8;
+/* Planes of rows of bytes in main memory. Addresses wrap at 32 bits, so a stride can step back. */
+struct NPU_PACKED npu_region {
+  uint32_t address;
+  uint32_t row_stride;
+  uint32_t plane_stride;
+  uint16_t rows;
+  uint16_t planes;
+  uint32_t bytes : 24;
+  uint8_t reserved;
 };
+_Static_assert(sizeof(struct npu_region) == 20, "no padding lies between the fields");
 
 struct NPU_PACKED npu_load_command {
   struct npu_header header;
-  struct npu_block block;
-  uint32_t offset : 24, row_pitch : 24, plane_pitch : 24;
+  struct npu_region region;
+  uint32_t offset : 24; /* Where the region's first byte goes in the bank. */
+  uint32_t row_pitch : 24;
+  uint32_t plane_pitch : 24;
 };
+_Static_assert(sizeof(struct npu_load_command) == 37, "no padding lies between the fields");
 
 /* The driver multiplies the pitches out, so the hardware only adds. Coordinates wrap at 16 bits. */
 struct NPU_PACKED npu_compute_command {
   struct npu_header header;
-  uint16_t columns, channels;
-  uint16_t out_width, out_height, kernel_width, kernel_height, in_width, in_height;
-  uint16_t first_x, first_y; /* of the first pixel's first tap: minus the padding */
-  uint16_t stride_x, stride_y, dilation_x, dilation_y;
-  uint32_t origin : 24; /* the address of that tap */
-  uint32_t pixel_x_step : 24, pixel_y_step : 24, tap_x_step : 24, tap_y_step : 24;
-  uint32_t weights : 24, weight_row_pitch : 24, weight_column_pitch : 24;
-  uint32_t weight_zero : 24, input_zero : 8;
+  uint16_t columns;
+  uint16_t channels;
+  uint16_t out_width;
+  uint16_t out_height;
+  uint16_t kernel_width;
+  uint16_t kernel_height;
+  uint16_t in_width;
+  uint16_t in_height;
+  uint16_t first_x; /* The coordinate of the first pixel's first tap, which is minus the padding. */
+  uint16_t first_y;
+  uint16_t stride_x;
+  uint16_t stride_y;
+  uint16_t dilation_x;
+  uint16_t dilation_y;
+  uint32_t origin : 24; /* The address of the first pixel's first tap. */
+  uint32_t pixel_x_step : 24;
+  uint32_t pixel_y_step : 24;
+  uint32_t tap_x_step : 24;
+  uint32_t tap_y_step : 24;
+  uint32_t weights : 24;
+  uint32_t weight_row_pitch : 24;
+  uint32_t weight_column_pitch : 24;
+  uint32_t weight_zero : 24;
+  uint8_t input_zero;
 };
+_Static_assert(sizeof(struct npu_compute_command) == 64, "no padding lies between the fields");
 
 struct NPU_PACKED npu_store_command {
   struct npu_header header;
-  struct npu_block block;
-  uint16_t pixels, columns;
-  uint32_t bias : 24, bias_pitch : 24;
-  uint32_t scale;
-  uint32_t residual : 24, residual_pitch : 24;
-  uint16_t a_factor, b_factor;
-  signed int zero : 10, low : 10, high : 10;
-  signed int a_zero : 10, b_zero : 10, sum_zero : 10, sum_low : 10, sum_high : 10;
-  uint32_t shift : 5, : 11;
+  struct npu_region region;
+  uint16_t pixels;
+  uint16_t columns;
+  uint32_t bias_address : 24;
+  uint32_t bias_pitch : 24;
+  uint32_t requantize_scale;
+  uint32_t requantize_per_column : 1;
+  signed int requantize_zero : 10;
+  signed int requantize_low : 10;
+  signed int requantize_high : 10;
+  uint32_t add_address : 24;
+  uint32_t add_pitch : 24;
+  signed int add_a_zero : 10;
+  uint32_t add_a_factor : 16;
+  uint32_t add_b_unsigned : 1;
+  signed int add_b_zero : 10;
+  uint32_t add_b_factor : 16;
+  uint32_t add_shift : 5;
+  signed int add_zero : 10;
+  signed int add_low : 10;
+  signed int add_high : 10;
 };
+_Static_assert(sizeof(struct npu_store_command) == 63, "no padding lies between the fields");
 
 union npu_command {
-  uint8_t bytes[64];
+  uint8_t bytes[NPU_LONGEST_COMMAND];
+  uint32_t words[NPU_LONGEST_COMMAND / 4];
   struct npu_header header;
   struct npu_load_command load;
   struct npu_compute_command compute;
   struct npu_store_command store;
 };
 
-_Static_assert(sizeof(union npu_command) == 64 && sizeof(struct npu_compute_command) == 64 &&
-                   sizeof(struct npu_store_command) == 64,
-               "a command is 64 bytes");
+/* A place in a ring. An extension has the bytes that its commands lack in `rest`. */
+struct npu_slot {
+  _Alignas(uint32_t) struct npu_header header;
+  uint8_t rest[NPU_SLOT_BYTES - sizeof(struct npu_header)];
+};
 
 #endif

@@ -1,28 +1,15 @@
 /* The driver's upper half: checks each call, and turns it into a command and its footprint. */
-#include "board.h"
+#include "draft.h"
 #include "queue.h"
 
 /* Each is the value itself, or ends the program with the argument's name. */
-#define WITHIN(value, low, high) within(value, low, high, "the argument " #value)
 #define COUNT(value) WITHIN(value, 1, UINT16_MAX)
 #define U16(value) WITHIN(value, 0, UINT16_MAX)
 #define OFFSET(value) WITHIN(value, 0, NPU_OFFSET_MASK)
 #define STRIDE(value) WITHIN(value, INT32_MIN, INT32_MAX)
-#define BYTE(value) WITHIN(value, INT8_MIN, UINT8_MAX)
 #define ZERO_POINT(value, is_unsigned) ((is_unsigned) ? WITHIN(value, 0, UINT8_MAX) : WITHIN(value, INT8_MIN, INT8_MAX))
 
-static int64_t within(int64_t value, int64_t low, int64_t high, const char *name) {
-  if (value < low || value > high) npu_board_fail(name, "is out of range");
-  return value;
-}
-
-/* A command under construction. */
-struct draft {
-  union npu_command command;
-  struct npu_footprint footprint;
-};
-
-static void touch(struct draft *draft, int space, int64_t begin, int64_t length) {
+void npu_touch(struct npu_draft *draft, int space, int64_t begin, int64_t length) {
   static const char *const names[] = {"the input bank",    "the weight bank", "the bias bank", "the scale bank",
                                       "the residual bank", "the accumulator", "the bus"};
   int64_t size = space == NPU_MEMORY ? UINT32_MAX : npu_queue_geometry()->sizes[space];
@@ -38,7 +25,7 @@ static int64_t tiles_of(int64_t columns) {
   return ((uint32_t)columns + dim - 1) / dim;
 }
 
-/* ---- Blocks of main memory ---- */
+/* ---- Regions of main memory ---- */
 
 struct axis {
   int64_t count, stride, pitch;
@@ -61,19 +48,19 @@ static int merge_axes(struct axis *axes, int count) {
   return last + 1;
 }
 
-static struct npu_block describe_block(struct draft *draft, int64_t address, const struct axis axes[3]) {
+static struct npu_region describe_region(struct npu_draft *draft, int64_t address, const struct axis axes[3]) {
   int64_t begin = WITHIN(address, 0, UINT32_MAX), length = axes[0].count;
   for (int i = 1; i < 3; i++) {
     int64_t reach = (axes[i].count - 1) * axes[i].stride;
     begin += reach < 0 ? reach : 0;
     length += reach < 0 ? -reach : reach;
   }
-  touch(draft, NPU_MEMORY, begin, length);
+  npu_touch(draft, NPU_MEMORY, begin, length);
   if (axes[1].stride > 0 && axes[2].stride >= 0 && (uint32_t)axes[2].stride % (uint32_t)axes[1].stride == 0) {
     draft->footprint.stride = (uint32_t)axes[1].stride;
     draft->footprint.width = (uint32_t)axes[0].count;
   }
-  return (struct npu_block){.address = address, .bytes = axes[0].count,
+  return (struct npu_region){.address = address, .bytes = axes[0].count,
                             .rows = axes[1].count, .row_stride = axes[1].stride,
                             .planes = axes[2].count, .plane_stride = axes[2].stride};
 }
@@ -89,11 +76,11 @@ void npu_load(int64_t bank, int64_t offset, int64_t plane_pitch, int64_t row_pit
                         {COUNT(planes), STRIDE(plane_stride), OFFSET(plane_pitch)}};
   merge_axes(axes, 3);
 
-  struct draft draft = {0};
-  touch(&draft, WITHIN(bank, 0, NPU_BANKS - 1), offset, (planes - 1) * plane_pitch + (rows - 1) * row_pitch + bytes);
+  struct npu_draft draft = {0};
+  npu_touch(&draft, WITHIN(bank, 0, NPU_BANKS - 1), offset, (planes - 1) * plane_pitch + (rows - 1) * row_pitch + bytes);
   draft.command.load = (struct npu_load_command){
       .header = {.opcode = NPU_OP_LOAD, .flags = bank},
-      .block = describe_block(&draft, address, axes),
+      .region = describe_region(&draft, address, axes),
       .offset = offset, .row_pitch = axes[1].pitch, .plane_pitch = axes[2].pitch};
   npu_queue_submit(NPU_LOAD_ENGINE, &draft.command, &draft.footprint);
 }
@@ -101,14 +88,14 @@ void npu_load(int64_t bank, int64_t offset, int64_t plane_pitch, int64_t row_pit
 /* ---- Compute ---- */
 
 /* Completes a command whose windows are described, and submits it. */
-static void compute(struct draft *draft, int64_t kind, int64_t flags, int64_t accumulator, int64_t input_zero,
+static void compute(struct npu_draft *draft, int64_t kind, int64_t flags, int64_t accumulator, int64_t input_zero,
                     int64_t weights, int64_t weight_row_pitch, int64_t weight_column_pitch, int64_t weight_zero) {
   struct npu_compute_command *command = &draft->command.compute;
-  command->header = (struct npu_header){.opcode = NPU_OP_COMPUTE + WITHIN(kind, NPU_DENSE, NPU_MAX),
+  command->header = (struct npu_header){.opcode = NPU_OP_DENSE + WITHIN(kind, NPU_DENSE, NPU_MAX),
                                         .flags = WITHIN(flags, 0, 15), .accumulator = accumulator};
   command->input_zero = ZERO_POINT(input_zero, flags & NPU_INPUT_UNSIGNED);
-  touch(draft, NPU_ACCUMULATORS, accumulator,
-        (int64_t)command->out_height * command->out_width * tiles_of(command->columns));
+  npu_touch(draft, NPU_ACCUMULATORS, accumulator,
+            (int64_t)command->out_height * command->out_width * tiles_of(command->columns));
 
   if (kind == NPU_DENSE || kind == NPU_DEPTHWISE) {
     int64_t weight_rows = (int64_t)command->kernel_height * command->kernel_width;
@@ -116,11 +103,11 @@ static void compute(struct draft *draft, int64_t kind, int64_t flags, int64_t ac
     command->weights = weights;
     command->weight_row_pitch = OFFSET(weight_row_pitch);
     command->weight_column_pitch = command->columns == 1 ? 1 : OFFSET(weight_column_pitch);
-    touch(draft, NPU_WEIGHTS, weights,
-          (OFFSET(weight_rows) - 1) * weight_row_pitch + (command->columns - 1) * weight_column_pitch + 1);
+    npu_touch(draft, NPU_WEIGHTS, weights,
+              (OFFSET(weight_rows) - 1) * weight_row_pitch + (command->columns - 1) * weight_column_pitch + 1);
     if (flags & NPU_WEIGHT_ZERO_VECTOR) {
       command->weight_zero = weight_zero;
-      touch(draft, NPU_WEIGHTS, weight_zero, command->columns);
+      npu_touch(draft, NPU_WEIGHTS, weight_zero, command->columns);
     } else {
       command->weight_zero = (uint8_t)ZERO_POINT(weight_zero, flags & NPU_WEIGHT_UNSIGNED);
     }
@@ -131,7 +118,7 @@ static void compute(struct draft *draft, int64_t kind, int64_t flags, int64_t ac
   npu_queue_submit(NPU_COMPUTE_ENGINE, &draft->command, &draft->footprint);
 }
 
-/* The hardware's coordinates wrap at 16 bits, and none may come round into the block. */
+/* The hardware's coordinates wrap at 16 bits, and none may come round into the input. */
 static void check_reach(int64_t size, int64_t pad, int64_t reach) {
   WITHIN(pad, -UINT16_MAX, UINT16_MAX - size);
   if (reach - pad > UINT16_MAX) npu_board_fail("a window", "reaches beyond coordinate 65,535");
@@ -151,7 +138,7 @@ void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator,
   check_reach(U16(in_width), pad_left,
               (COUNT(out_width) - 1) * U16(stride_x) + (COUNT(kernel_width) - 1) * U16(dilation_x));
 
-  struct draft draft = {0};
+  struct npu_draft draft = {0};
   int64_t row = OFFSET(input_row_pitch), pixel = OFFSET(input_pixel_pitch);
   draft.command.compute = (struct npu_compute_command){
       .columns = COUNT(columns), .channels = COUNT(channels),
@@ -164,8 +151,8 @@ void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator,
       .origin = OFFSET(input) - pad_top * row - pad_left * pixel,
       .pixel_x_step = stride_x * pixel, .pixel_y_step = stride_y * row,
       .tap_x_step = dilation_x * pixel, .tap_y_step = dilation_y * row};
-  /* An empty block is allowed: then all is padding. */
-  if (in_height && in_width) touch(&draft, NPU_INPUTS, input, (in_height - 1) * row + (in_width - 1) * pixel + channels);
+  /* An empty input is allowed: then all is padding. */
+  if (in_height && in_width) npu_touch(&draft, NPU_INPUTS, input, (in_height - 1) * row + (in_width - 1) * pixel + channels);
   compute(&draft, kind, flags, accumulator, input_zero, weights, weight_row_pitch, weight_column_pitch, weight_zero);
 }
 
@@ -174,99 +161,40 @@ void npu_matmul(int64_t flags, int64_t accumulator, int64_t m, int64_t k, int64_
                 int64_t b, int64_t b_k_pitch, int64_t b_n_pitch, int64_t b_zero) {
   if (!m || !k || !n) return;
   /* m pixels and k taps of one channel. The coordinates stay at 0, so nothing is padding. */
-  struct draft draft = {0};
+  struct npu_draft draft = {0};
   draft.command.compute = (struct npu_compute_command){
       .columns = COUNT(n), .channels = 1,
       .out_width = COUNT(m), .out_height = 1,
       .kernel_width = COUNT(k), .kernel_height = 1,
       .in_width = 1, .in_height = 1,
       .origin = a, .pixel_x_step = OFFSET(a_m_pitch), .tap_x_step = OFFSET(a_k_pitch)};
-  touch(&draft, NPU_INPUTS, a, (m - 1) * a_m_pitch + (k - 1) * a_k_pitch + 1);
+  npu_touch(&draft, NPU_INPUTS, a, (m - 1) * a_m_pitch + (k - 1) * a_k_pitch + 1);
   compute(&draft, NPU_DENSE, flags, accumulator, a_zero, b, b_k_pitch, b_n_pitch, b_zero);
 }
 
 /* ---- Store ---- */
 
-/* What every store has. Returns false if there is nothing to store. */
-static bool describe_store(struct draft *draft, enum npu_opcode opcode, int64_t flags, int64_t accumulator,
-                           int64_t height, int64_t width, int64_t columns,
-                           int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride,
-                           int64_t bias, int64_t bias_pitch) {
-  if (!height || !width || !columns) return false;
-  int64_t pixels = COUNT(height) * COUNT(width), size = opcode == NPU_OP_STORE ? 4 : 1;
-  touch(draft, NPU_ACCUMULATORS, accumulator, pixels * tiles_of(COUNT(columns)));
+struct npu_store_command npu_next_store;
 
+void npu_store_steps(int64_t accumulator, int64_t height, int64_t width, int64_t columns,
+                     int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride) {
+  struct npu_draft draft = {0};
+  struct npu_store_command *command = &draft.command.store;
+  *command = npu_next_store;
+  npu_next_store = (struct npu_store_command){0};
+  if (!height || !width || !columns) return;
+
+  int64_t pixels = COUNT(height) * COUNT(width), size = command->header.flags & NPU_BYTE_STEPS ? 1 : 4;
+  npu_touch(&draft, NPU_ACCUMULATORS, accumulator, pixels * tiles_of(COUNT(columns)));
   struct axis axes[] = {{size, 1, 0}, {columns, STRIDE(column_stride), 0},
                         {width, STRIDE(x_stride), 0}, {height, STRIDE(y_stride), 0}};
   if (merge_axes(axes, 4) > 3) npu_board_fail("a store", "has three axes that are not contiguous");
 
-  struct npu_store_command *command = &draft->command.store;
-  command->header = (struct npu_header){.opcode = opcode, .flags = WITHIN(flags, 0, 7), .accumulator = accumulator};
-  command->block = describe_block(draft, address, axes);
+  command->header.opcode = NPU_OP_STORE;
+  command->header.accumulator = accumulator;
+  command->region = describe_region(&draft, address, axes);
   command->pixels = pixels;
   command->columns = columns;
-  if (flags & NPU_BIAS) {
-    command->bias = bias;
-    command->bias_pitch = OFFSET(bias_pitch);
-    touch(draft, NPU_BIASES, bias, (pixels - 1) * bias_pitch + 4 * columns);
-  }
-  return true;
-}
-
-static void describe_requantization(struct draft *draft, int64_t scale, int64_t zero, int64_t low, int64_t high) {
-  struct npu_store_command *command = &draft->command.store;
-  command->scale = WITHIN(scale, INT32_MIN, UINT32_MAX);
-  command->zero = BYTE(zero);
-  command->low = BYTE(low);
-  command->high = WITHIN(high, low, UINT8_MAX);
-  if (command->header.flags & NPU_SCALE_VECTOR) touch(draft, NPU_SCALES, scale, 4 * command->columns);
-}
-
-void npu_store(int64_t flags, int64_t accumulator, int64_t height, int64_t width, int64_t columns,
-               int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride,
-               int64_t bias, int64_t bias_pitch) {
-  struct draft draft = {0};
-  if (describe_store(&draft, NPU_OP_STORE, flags & NPU_BIAS, accumulator, height, width, columns,
-                     address, y_stride, x_stride, column_stride, bias, bias_pitch))
-    npu_queue_submit(NPU_STORE_ENGINE, &draft.command, &draft.footprint);
-}
-
-void npu_store_quantized(int64_t flags, int64_t accumulator, int64_t height, int64_t width, int64_t columns,
-                         int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride,
-                         int64_t bias, int64_t bias_pitch,
-                         int64_t scale, int64_t zero, int64_t low, int64_t high) {
-  struct draft draft = {0};
-  if (!describe_store(&draft, NPU_OP_STORE_QUANTIZED, flags, accumulator, height, width, columns,
-                      address, y_stride, x_stride, column_stride, bias, bias_pitch))
-    return;
-  describe_requantization(&draft, scale, zero, low, high);
-  npu_queue_submit(NPU_STORE_ENGINE, &draft.command, &draft.footprint);
-}
-
-void npu_store_added(int64_t flags, int64_t accumulator, int64_t height, int64_t width, int64_t columns,
-                     int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride,
-                     int64_t bias, int64_t bias_pitch,
-                     int64_t scale, int64_t zero, int64_t low, int64_t high,
-                     int64_t residual, int64_t residual_pitch,
-                     int64_t a_zero, int64_t a_factor, int64_t b_zero, int64_t b_factor, int64_t shift,
-                     int64_t sum_zero, int64_t sum_low, int64_t sum_high) {
-  struct draft draft = {0};
-  if (!describe_store(&draft, NPU_OP_STORE_ADDED, flags, accumulator, height, width, columns,
-                      address, y_stride, x_stride, column_stride, bias, bias_pitch))
-    return;
-  describe_requantization(&draft, scale, zero, low, high);
-
-  struct npu_store_command *command = &draft.command.store;
-  command->residual = residual;
-  command->residual_pitch = OFFSET(residual_pitch);
-  command->a_zero = BYTE(a_zero);
-  command->a_factor = U16(a_factor);
-  command->b_zero = ZERO_POINT(b_zero, flags & NPU_RESIDUAL_UNSIGNED);
-  command->b_factor = U16(b_factor);
-  command->shift = WITHIN(shift, 1, 31);
-  command->sum_zero = BYTE(sum_zero);
-  command->sum_low = BYTE(sum_low);
-  command->sum_high = WITHIN(sum_high, sum_low, UINT8_MAX);
-  touch(&draft, NPU_RESIDUALS, residual, (command->pixels - 1) * residual_pitch + columns);
+  npu_touch_step_operands(&draft);
   npu_queue_submit(NPU_STORE_ENGINE, &draft.command, &draft.footprint);
 }

@@ -40,9 +40,9 @@ static struct npu_range hull(struct npu_range a, struct npu_range b) {
 void npu_hazards_order(struct npu_history histories[NPU_ENGINES], enum npu_engine engine,
                        const struct npu_footprint *footprint, struct npu_header *header) {
   struct npu_history *own = &histories[engine];
-  for (unsigned i = 0; i < 2; i++) {
+  for (unsigned i = 0; i < NPU_ENGINES - 1; i++) {
     own->awaited[i] = commands_to_await(&histories[(engine + 1 + i) % NPU_ENGINES], own->awaited[i], footprint);
-    header->wait[i] = (uint16_t)own->awaited[i];
+    header->waits[i] = (uint16_t)own->awaited[i];
   }
 
   struct npu_footprint *slot = &own->recent[own->issued % NPU_HAZARD_WINDOW];

@@ -5,7 +5,6 @@
 #include <stdbool.h>
 
 #include "command.h"
-#include "npu.h"
 
 /* The address spaces: the banks, and then these. */
 enum { NPU_ACCUMULATORS = NPU_BANKS, NPU_MEMORY, NPU_SPACES };
@@ -27,7 +26,7 @@ struct npu_history {
   struct npu_footprint recent[NPU_HAZARD_WINDOW];
   uint64_t issued;
   uint64_t drained;       /* `issued` when the queues were last empty */
-  uint64_t awaited[2];    /* the waits of the newest command, which later ones inherit */
+  uint64_t awaited[NPU_ENGINES - 1]; /* the waits of the newest command, which later ones inherit */
   struct npu_range older; /* all main memory touched after `drained` by commands that `recent` has lost */
 };
 

@@ -11,24 +11,32 @@
 
 #include <stdint.h>
 
+/* generated: driver_enums (from systolab/isa, by `make generate`) */
 /* The scratchpad's banks. Each has its own addresses, from 0. */
-enum npu_bank { NPU_INPUTS, NPU_WEIGHTS, NPU_BIASES, NPU_SCALES, NPU_RESIDUALS, NPU_BANKS };
+enum npu_bank {
+  NPU_INPUTS = 0, /* feature maps, or the left matrix of a product */
+  NPU_WEIGHTS = 1, /* filters or the right matrix, and their zero points */
+  NPU_BIASES = 2, /* i32 biases, or the initial values of a result */
+  NPU_SCALES = 3, /* f32 scales */
+  NPU_RESIDUALS = 4, /* the second operand of an add */
+  NPU_BANKS
+};
 
-/* What npu_convolve does with a window. */
-enum npu_kind { NPU_DENSE, NPU_DEPTHWISE, NPU_SUM, NPU_MAX };
+/* What a compute command does with each window. */
+enum npu_kind {
+  NPU_DENSE = 0, /* sum the products of all its channels with each column's weights */
+  NPU_DEPTHWISE = 1, /* sum the products of channel n with the weights of column n */
+  NPU_SUM = 2, /* sum channel n */
+  NPU_MAX = 3, /* take the largest value of channel n */
+};
 
 enum npu_compute_flag {
-  NPU_ACCUMULATE = 1,         /* go on from the accumulators' values instead of replacing them */
-  NPU_INPUT_UNSIGNED = 2,     /* the inputs and their zero point are u8, not i8 */
-  NPU_WEIGHT_UNSIGNED = 4,    /* the same for the weights */
-  NPU_WEIGHT_ZERO_VECTOR = 8, /* `weight_zero` is the address in NPU_WEIGHTS of a byte a column */
+  NPU_ACCUMULATE = 1, /* go on from the accumulators' values instead of replacing them */
+  NPU_INPUT_UNSIGNED = 2, /* the inputs and their zero point are u8, not i8 */
+  NPU_WEIGHT_UNSIGNED = 4, /* the weights and their zero points are u8, not i8 */
+  NPU_WEIGHT_ZERO_VECTOR = 8, /* the weights' zero point is an address in the weight bank, where each column has a byte */
 };
-
-enum npu_store_flag {
-  NPU_BIAS = 1,              /* add i32 values from NPU_BIASES */
-  NPU_SCALE_VECTOR = 2,      /* `scale` is an address in NPU_SCALES, not the bits of one f32 */
-  NPU_RESIDUAL_UNSIGNED = 4, /* the residuals and their zero point are u8, not i8 */
-};
+/* end generated */
 
 /* Says which `dim` the commands that follow are laid out for. On a device of another, the program ends with a
  * message before any of them runs. This call does not open the device.
@@ -45,13 +53,7 @@ void npu_free(int64_t address);
 void npu_copy_in(int64_t address, const void *source, int64_t bytes);
 void npu_copy_out(void *destination, int64_t address, int64_t bytes);
 
-/* ---- On-chip memory ---- */
-
-/* Returns where to put `size` bytes in a bank or, if `space` is NPU_BANKS, `size` vectors in the accumulators:
- * the first multiple of `size` past the place returned last, or 0 if that leaves no room. So buffers take turns,
- * and one can be filled while another is used. A place is good until the next call for its space.
- */
-int64_t npu_reserve(int64_t space, int64_t size);
+/* ---- The queues ---- */
 
 /* Returns when every command has completed and has been accounted for. */
 void npu_synchronize(void);
@@ -59,58 +61,101 @@ void npu_synchronize(void);
 /* Abandons every command that has not completed, and clears any error of the hardware. */
 void npu_reset(void);
 
-/* ---- The load engine ---- */
+/* ---- Commands ---- */
 
-/* bank[offset + p * plane_pitch + r * row_pitch + b] = memory[address + p * plane_stride + r * row_stride + b] */
-void npu_load(int64_t bank, int64_t offset, int64_t plane_pitch, int64_t row_pitch,
-              int64_t address, int64_t plane_stride, int64_t row_stride,
-              int64_t planes, int64_t rows, int64_t bytes);
-
-/* ---- The compute engine ---- */
-
-/* Slides a window over the block of in_height x in_width pixels whose first byte is at `input`, and
- * leaves out_height x out_width x columns sums in the accumulators, from vector `accumulator` on.
- * A pixel's `channels` bytes are adjacent. Only NPU_DENSE lets `channels` differ from `columns`.
- * Padding may be negative. `weight_column_pitch` must be 1 modulo dim.
- */
-void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator,
-                  int64_t out_height, int64_t out_width, int64_t columns,
-                  int64_t input, int64_t input_row_pitch, int64_t input_pixel_pitch, int64_t input_zero,
-                  int64_t in_height, int64_t in_width, int64_t channels,
-                  int64_t weights, int64_t weight_row_pitch, int64_t weight_column_pitch, int64_t weight_zero,
-                  int64_t kernel_height, int64_t kernel_width, int64_t stride_y, int64_t stride_x,
-                  int64_t dilation_y, int64_t dilation_x, int64_t pad_top, int64_t pad_left);
-
-/* The same command for A (m x k, in NPU_INPUTS) times B (k x n, in NPU_WEIGHTS). A transposed operand
- * has its unit pitch on the other axis. `a_k_pitch` should be, and `b_n_pitch` must be, 1 modulo dim.
- */
-void npu_matmul(int64_t flags, int64_t accumulator, int64_t m, int64_t k, int64_t n,
-                int64_t a, int64_t a_m_pitch, int64_t a_k_pitch, int64_t a_zero,
-                int64_t b, int64_t b_k_pitch, int64_t b_n_pitch, int64_t b_zero);
-
-/* ---- The store engine ----
+/* generated: driver_calls (from systolab/isa, by `make generate`) */
+/* Returns where to put `size` bytes in a bank or, if `space` is NPU_BANKS, `size` vectors in the accumulators.
  *
- * Each writes element (y, x, column) of the sums that start at vector `accumulator` to
- * address + y * y_stride + x * x_stride + column * column_stride. Where the columns are not adjacent
- * in memory, y and x must merge into one axis: height or width is 1, or y_stride = width * x_stride.
- * `bias_pitch` leads from a pixel's biases to the next pixel's: 0 for a bias, else for an initial C.
- * It, `bias` and the address of scales are multiples of 4 * dim.
+ * That is the first multiple of `size` past the place returned last, or 0 if that leaves no room. So buffers take
+ * turns, and one can be filled while another is used. A place is good until the next call for its space.
  */
+int64_t npu_reserve(int64_t space, int64_t size);
+
+/* Copies `planes` x `rows` x `bytes` from main memory into a bank, at any alignment on both sides:
+ *
+ * bank[offset + p * plane_pitch + r * row_pitch + b] = memory[address + p * plane_stride + r * row_stride + b]
+ */
+void npu_load(int64_t bank, int64_t offset, int64_t plane_pitch, int64_t row_pitch, int64_t address,
+              int64_t plane_stride, int64_t row_stride, int64_t planes, int64_t rows, int64_t bytes);
+
+/* Slides a window over the `in_height` x `in_width` pixels whose first byte is at `input`.
+ *
+ * It leaves `out_height` x `out_width` x `columns` sums in the accumulators, from vector `accumulator` on. A pixel's
+ * `channels` bytes are adjacent. Only NPU_DENSE lets `channels` differ from `columns`. Padding may be negative.
+ * `weight_column_pitch` must be 1 modulo dim.
+ */
+void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator, int64_t out_height, int64_t out_width,
+                  int64_t columns, int64_t input, int64_t input_row_pitch, int64_t input_pixel_pitch,
+                  int64_t input_zero, int64_t in_height, int64_t in_width, int64_t channels, int64_t weights,
+                  int64_t weight_row_pitch, int64_t weight_column_pitch, int64_t weight_zero, int64_t kernel_height,
+                  int64_t kernel_width, int64_t stride_y, int64_t stride_x, int64_t dilation_y, int64_t dilation_x,
+                  int64_t pad_top, int64_t pad_left);
+
+/* The same command as a dense convolution, for A (m x k, in NPU_INPUTS) times B (k x n, in NPU_WEIGHTS).
+ *
+ * A transposed operand has its pitch of 1 on the other axis. `a_k_pitch` should be, and `b_n_pitch` must be, 1
+ * modulo dim.
+ */
+void npu_matmul(int64_t flags, int64_t accumulator, int64_t m, int64_t k, int64_t n, int64_t a, int64_t a_m_pitch,
+                int64_t a_k_pitch, int64_t a_zero, int64_t b, int64_t b_k_pitch, int64_t b_n_pitch, int64_t b_zero);
+
+/* Sends the sums that start at vector `accumulator` through the steps that were named since the last store.
+ *
+ * The result for (y, x, column) goes to address + y * y_stride + x * x_stride + column * column_stride. Where the
+ * columns are not adjacent in memory, y and x must merge into one axis: `height` or `width` is 1, or y_stride =
+ * width * x_stride.
+ */
+void npu_store_steps(int64_t accumulator, int64_t height, int64_t width, int64_t columns, int64_t address,
+                     int64_t y_stride, int64_t x_stride, int64_t column_stride);
+
+/* ---- The output stage's steps, in the order in which a sum `v` passes through them ---- */
+
+/* `v + bias`, wrapping at 32 bits.
+ * address: Where the i32 biases start in their bank: a multiple of 4 * dim.
+ * pitch: From one pixel's biases to the next pixel's: 0 if all pixels share them, or else a multiple of 4 * dim.
+ */
+void npu_step_bias(int64_t address, int64_t pitch);
+
+/* `clamp(round_half_even(f32(v) * scale) + zero, low, high)`. The conversion and the product each round to f32.
+ * scale: The bits of any finite f32. With `per_column`, where the scales start in their bank: a multiple of 4 * dim.
+ * high: The bounds choose between i8 and u8, and give a ReLU.
+ */
+void npu_step_requantize(int64_t scale, int64_t per_column, int64_t zero, int64_t low, int64_t high);
+
+/* `clamp((((v - a_zero) * a_factor + (b - b_zero) * b_factor + (1 << (shift - 1))) >> shift) + zero, low, high)`,
+ * where `b` is a byte of the residual bank.
+ * address: Where the first pixel's `b` starts.
+ * pitch: From one pixel's `b` to the next pixel's.
+ * b_unsigned: Whether `b` is u8, not i8.
+ */
+void npu_step_add(int64_t address, int64_t pitch, int64_t a_zero, int64_t a_factor, int64_t b_unsigned,
+                  int64_t b_zero, int64_t b_factor, int64_t shift, int64_t zero, int64_t low, int64_t high);
+/* end generated */
+
+/* ---- The common stores, each as one call ----
+ *
+ * `bias` and `bias_pitch` are the arguments of npu_step_bias. The other arguments are those of npu_store_steps,
+ * npu_step_requantize and npu_step_add.
+ */
+
+enum npu_store_flag {
+  NPU_BIAS = 1,              /* add i32 values from NPU_BIASES */
+  NPU_SCALE_VECTOR = 2,      /* `scale` is an address in NPU_SCALES, not the bits of one f32 */
+  NPU_RESIDUAL_UNSIGNED = 4, /* the residuals and their zero point are u8, not i8 */
+};
 
 /* i32: sum + bias. */
 void npu_store(int64_t flags, int64_t accumulator, int64_t height, int64_t width, int64_t columns,
                int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride,
                int64_t bias, int64_t bias_pitch);
 
-/* A byte: clamp(round_half_even(f32(sum + bias) * scale) + zero, low, high), all three in -128..255. */
+/* A byte: sum + bias, requantized. */
 void npu_store_quantized(int64_t flags, int64_t accumulator, int64_t height, int64_t width, int64_t columns,
                          int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride,
                          int64_t bias, int64_t bias_pitch,
                          int64_t scale, int64_t zero, int64_t low, int64_t high);
 
-/* A byte: with `a` as npu_store_quantized would store it, and b = residuals[residual + pixel * residual_pitch + column],
- * clamp((((a - a_zero) * a_factor + (b - b_zero) * b_factor + (1 << (shift - 1))) >> shift) + sum_zero, sum_low, sum_high).
- */
+/* A byte: the same, and then the sum with a residual. */
 void npu_store_added(int64_t flags, int64_t accumulator, int64_t height, int64_t width, int64_t columns,
                      int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride,
                      int64_t bias, int64_t bias_pitch,

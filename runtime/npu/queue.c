@@ -12,24 +12,24 @@
 /* Commands go out in batches, each closed by a mark. A batch whose mark is collected has left the
  * rings, so the batches in flight and the open one cannot overrun them.
  */
-enum { BATCH_COMMANDS = 200 };
-_Static_assert((NPU_MARKS_HELD + 1) * (BATCH_COMMANDS + 1) < NPU_RING_SLOTS, "the rings hold every batch");
+_Static_assert((NPU_MARKS_HELD + 1) * (NPU_BATCH_COMMANDS + 2) < NPU_RING_SLOTS, "the rings hold every batch");
 
 enum { RESTART_POLLS = 1 << 20 };
 
 struct batch {
   int64_t op;
-  uint32_t commands;
+  uint32_t commands; /* extensions count too */
 };
 
 static struct npu_geometry geometry;
-static union npu_command *rings; /* NULL until the device is open */
-static int64_t expected_dim;     /* 0 if the program has not said */
+static struct npu_slot *rings; /* NULL until the device is open */
+static int64_t expected_dim;   /* 0 if the program has not said */
 
 /* All zeros match hardware that has just been reset. */
 static struct {
   uint32_t tails[NPU_ENGINES];
   struct npu_history histories[NPU_ENGINES];
+  union npu_command extended[NPU_ENGINES]; /* the latest command that had an extension */
   struct batch open, in_flight[NPU_MARKS_HELD];
   uint32_t closed, collected;           /* counts of batches */
   uint32_t counters[NPU_COMMAND_BYTES]; /* at the last mark collected */
@@ -71,11 +71,11 @@ const struct npu_geometry *npu_queue_geometry(void) {
   uint32_t dim = 1u << GET(sizes, GEOMETRY__DIM);
   uint32_t scratchpad = 1u << GET(sizes, GEOMETRY__SCRATCHPAD);
   uint32_t vectors = (1u << GET(sizes, GEOMETRY__ACCUMULATOR)) / (4 * dim);
-  geometry = (struct npu_geometry){
-      dim, {scratchpad / 2, scratchpad / 4, scratchpad / 8, scratchpad / 16, scratchpad / 16, vectors}};
+  geometry = (struct npu_geometry){dim, {[NPU_ACCUMULATORS] = vectors}};
+  for (enum npu_bank bank = 0; bank < NPU_BANKS; bank++) geometry.sizes[bank] = npu_bank_bytes(scratchpad, bank);
   check_dim();
 
-  uint32_t bytes = NPU_ENGINES * NPU_RING_SLOTS * sizeof(union npu_command);
+  uint32_t bytes = NPU_ENGINES * NPU_RING_SLOTS * NPU_SLOT_BYTES;
   uint32_t address = (uint32_t)npu_allocate(bytes);
   rings = npu_board_map(address, bytes);
   npu_board_write(OFFSET(QUEUES), address);
@@ -111,13 +111,30 @@ static void collect_batch(void) {
     share[i] = value - driver.counters[i];
     driver.counters[i] = value;
   }
-  share[NPU_COMMAND_BYTES] = (batch->commands + NPU_ENGINES) * sizeof(union npu_command);
+  share[NPU_COMMAND_BYTES] = (batch->commands + NPU_ENGINES) * NPU_SLOT_BYTES;
   npu_board_write(OFFSET(CONTROL), PUT(1, CONTROL__COLLECT));
   npu_board_account(batch->op, share);
 }
 
-static void append(enum npu_engine engine, const union npu_command *command) {
-  rings[engine * NPU_RING_SLOTS + driver.tails[engine]++ % NPU_RING_SLOTS] = *command;
+static struct npu_slot *next_slot(enum npu_engine engine) {
+  return &rings[engine * NPU_RING_SLOTS + driver.tails[engine]++ % NPU_RING_SLOTS];
+}
+
+/* Queues the part of a command that lies beyond its slot, unless that is all zeros or the engine has it already. */
+static void extend(enum npu_engine engine, union npu_command *command) {
+  uint32_t used = 0, changed = 0;
+  for (unsigned i = NPU_SLOT_BYTES / 4; i < NPU_LONGEST_COMMAND / 4; i++) {
+    used |= command->words[i];
+    changed |= command->words[i] ^ driver.extended[engine].words[i];
+  }
+  command->header.extended = used != 0;
+  if (!used || !changed) return;
+
+  struct npu_slot *slot = next_slot(engine);
+  *slot = (struct npu_slot){.header.opcode = NPU_OP_EXTEND};
+  __builtin_memcpy(slot->rest, command->bytes + NPU_SLOT_BYTES, NPU_LONGEST_COMMAND - NPU_SLOT_BYTES);
+  driver.extended[engine] = *command;
+  driver.open.commands++;
 }
 
 /* Marks the open batch's end in every ring, and hands it to the hardware. */
@@ -125,13 +142,13 @@ static void close_batch(bool drain) {
   if (driver.closed - driver.collected == NPU_MARKS_HELD) collect_batch();
 
   for (enum npu_engine engine = 0; engine < NPU_ENGINES; engine++) {
-    union npu_command mark = {{NPU_OP_MARK}};
+    struct npu_slot mark = {.header.opcode = NPU_OP_MARK};
     if (drain && engine == NPU_COMPUTE_ENGINE) {
       mark.header.flags = NPU_MARK_DRAINS;
-      mark.header.wait[0] = (uint16_t)driver.histories[NPU_STORE_ENGINE].issued;
-      mark.header.wait[1] = (uint16_t)driver.histories[NPU_LOAD_ENGINE].issued;
+      for (unsigned i = 0; i < NPU_ENGINES - 1; i++)
+        mark.header.waits[i] = (uint16_t)driver.histories[(engine + 1 + i) % NPU_ENGINES].issued;
     }
-    append(engine, &mark);
+    *next_slot(engine) = mark;
   }
   driver.in_flight[driver.closed++ % NPU_MARKS_HELD] = driver.open;
   driver.open.commands = 0;
@@ -143,11 +160,12 @@ static void close_batch(bool drain) {
 /* A batch is closed only by the command after it, or by a drain. So while anything runs, one is open. */
 void npu_queue_submit(enum npu_engine engine, union npu_command *command, const struct npu_footprint *footprint) {
   int64_t op = npu_board_current_op();
-  if (driver.open.commands == BATCH_COMMANDS || (driver.open.commands && driver.open.op != op)) close_batch(false);
+  if (driver.open.commands >= NPU_BATCH_COMMANDS || (driver.open.commands && driver.open.op != op)) close_batch(false);
   driver.open.op = op;
   driver.open.commands++;
   npu_hazards_order(driver.histories, engine, footprint, &command->header);
-  append(engine, command);
+  extend(engine, command);
+  __builtin_memcpy(next_slot(engine), command, NPU_SLOT_BYTES);
 }
 
 void npu_synchronize(void) {

@@ -13,6 +13,9 @@ def design(target: NpuTarget) -> Design:
         "SCRATCHPAD_KIB": target.scratchpad_kib,
         "ACCUMULATOR_KIB": target.accumulator_kib,
         "BUS_BITS": target.bus_bits,
+        "COMMANDS_PREFETCHED": target.commands_prefetched,
+        "BURSTS_QUEUED": target.bursts_queued,
+        "CHUNKS_QUEUED": target.chunks_queued,
     }
     return Design("npu", rtl_files("common", "array", "npu"), parameters)
 

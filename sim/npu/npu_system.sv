@@ -1,9 +1,12 @@
 // What both RTL backends simulate: the npu and its main memory. The backend plays the host, on the AXI4-Lite port.
 module npu_system #(
-    parameter int unsigned DIM             = 16,
-    parameter int unsigned SCRATCHPAD_KIB  = 256,
-    parameter int unsigned ACCUMULATOR_KIB = 64,
-    parameter int unsigned BUS_BITS        = 128
+    parameter int unsigned DIM                 = 16,
+    parameter int unsigned SCRATCHPAD_KIB      = 256,
+    parameter int unsigned ACCUMULATOR_KIB     = 64,
+    parameter int unsigned BUS_BITS            = 128,
+    parameter int unsigned COMMANDS_PREFETCHED = 8,
+    parameter int unsigned BURSTS_QUEUED       = 32,
+    parameter int unsigned CHUNKS_QUEUED       = 16
 ) (
     input  logic clk_i,
     input  logic rst_ni,
@@ -26,7 +29,10 @@ module npu_system #(
   logic [2:0] activity;
 
   /* verilator lint_off PINCONNECTEMPTY */  // These outputs are constants.
-  npu #(.DIM(DIM), .SCRATCHPAD_KIB(SCRATCHPAD_KIB), .ACCUMULATOR_KIB(ACCUMULATOR_KIB), .BUS_BITS(BUS_BITS)) i_npu (
+  npu #(
+      .DIM(DIM), .SCRATCHPAD_KIB(SCRATCHPAD_KIB), .ACCUMULATOR_KIB(ACCUMULATOR_KIB), .BUS_BITS(BUS_BITS),
+      .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED), .BURSTS_QUEUED(BURSTS_QUEUED), .CHUNKS_QUEUED(CHUNKS_QUEUED)
+  ) i_npu (
       .activity_o(activity),
       .s_axil_bready(1'b1), .s_axil_rready(1'b1), .s_axil_wstrb('1), .s_axil_awprot('0), .s_axil_arprot('0),
       .s_axil_bresp(), .s_axil_rresp(),

@@ -4,10 +4,12 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from systolab.isa.machine import BANK_DIVISORS, Engine, Size, Space
 from systolab.target.base import Target
 
 _KIB = 1024
 _MAX_ACCUMULATOR_VECTORS = 1 << 15
+_BURSTS_THAT_MEMORY_TAKES = 16
 
 
 class NpuTarget(Target):
@@ -22,17 +24,22 @@ class NpuTarget(Target):
     stall_seed: int = Field(default=0, ge=0, lt=1 << 32)
     """Other than 0, main memory stalls at random on all five channels."""
 
-    # What no setting changes. rtl/npu/npu_pkg.sv has the same values.
-    accumulator_banks: ClassVar[int] = 4
-    burst_beats: ClassVar[int] = 16
-    bursts_in_flight: ClassVar[int] = 16
-    command_bytes: ClassVar[int] = 64
-    commands_prefetched: ClassVar[int] = 8
+    commands_prefetched: Literal[2, 4, 8, 16, 32] = 8
+    """The depth of each engine's queue of commands on the chip."""
+    bursts_queued: Literal[2, 4, 8, 16, 32, 64] = 32
+    """How many bursts the npu can keep track of, in each direction."""
+    chunks_queued: int = Field(default=16, ge=16, le=112)
+    """The output stage stops while more chunks than this wait for the bus. Fewer than 16 would leave the bus idle
+    while the pipeline fills again."""
+
+    accumulator_banks: ClassVar[int] = Size.ACCUMULATOR_BANKS
+    burst_beats: ClassVar[int] = Size.BURST_BEATS
+    command_bytes: ClassVar[int] = Size.SLOT_BYTES
 
     # The simulated board's DMA memory, and the share of it that the driver's command rings take.
     dma_bytes: ClassVar[int] = 2**31
     dma_alignment: ClassVar[int] = 1024
-    ring_bytes: ClassVar[int] = 3 * 1024 * command_bytes
+    ring_bytes: ClassVar[int] = len(Engine) * Size.RING_SLOTS * Size.SLOT_BYTES
 
     @field_validator("scratchpad_kib", "accumulator_kib")
     @classmethod
@@ -73,21 +80,31 @@ class NpuTarget(Target):
         return self.accumulator_kib * _KIB // self.vector_bytes
 
     @property
+    def bursts_in_flight(self) -> int:
+        return min(self.bursts_queued, _BURSTS_THAT_MEMORY_TAKES)
+
+    @property
+    def capacities(self) -> tuple[int, ...]:
+        """The size of each `Space`."""
+        scratchpad = self.scratchpad_kib * _KIB
+        return *(scratchpad // divisor for divisor in BANK_DIVISORS.values()), self.accumulator_vectors
+
+    @property
     def input_bank_bytes(self) -> int:
-        return self.scratchpad_kib * _KIB // 2
+        return self.capacities[Space.INPUTS]
 
     @property
     def weight_bank_bytes(self) -> int:
-        return self.scratchpad_kib * _KIB // 4
+        return self.capacities[Space.WEIGHTS]
 
     @property
     def bias_bank_bytes(self) -> int:
-        return self.scratchpad_kib * _KIB // 8
+        return self.capacities[Space.BIASES]
 
     @property
     def scale_bank_bytes(self) -> int:
-        return self.scratchpad_kib * _KIB // 16
+        return self.capacities[Space.SCALES]
 
     @property
     def residual_bank_bytes(self) -> int:
-        return self.scratchpad_kib * _KIB // 16
+        return self.capacities[Space.RESIDUALS]

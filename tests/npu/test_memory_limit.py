@@ -34,4 +34,3 @@ def test_the_limits_are_those_of_the_runtime():
 
     assert NpuTarget.dma_bytes == defined("simulated/protocol.h", "NPU_DMA_BYTES")
     assert NpuTarget.dma_alignment == defined("simulated/board.c", "ALIGNMENT")
-    assert NpuTarget.ring_bytes == 3 * defined("command.h", "NPU_RING_SLOTS") * NpuTarget.command_bytes

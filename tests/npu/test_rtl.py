@@ -1,18 +1,16 @@
 """Compiled programs on the RTL: their counters, and the cost model's predictions of them."""
 
-from dataclasses import asdict
-
 import pytest
 
 import systolab
 from benchmarks.workloads import Convolution, Matmul, operands
 from systolab import CheckError
-from systolab.compiler.npu.timeline import Prediction
+from systolab.isa import machine
 from tests.npu.layers import Program, add_addition, add_convolution, add_pool
 from tests.npu.test_layers import smallest
 from tests.sim.client import edit_rtl
 
-CAUSES = list(asdict(Prediction()))[:5]
+CAUSES = [cause.name.lower() for cause in machine.CAUSES]
 
 
 def run(workload, rng, **settings):
@@ -56,6 +54,16 @@ def assert_close(predicted, measured):
 def test_the_cost_model_predicts_each_cause(workload, latency, rng):
     estimate = systolab.estimate(workload.source(), "npu", settings={"memory_latency": latency})
     assert_close(estimate, run(workload, rng, memory_latency=latency))
+
+
+@pytest.mark.parametrize("workload", [Matmul(40, 6, 50), Matmul(1, 90, 60)], ids=["stores", "loads"])
+def test_the_rtl_and_the_cost_model_both_follow_the_queue_depths(workload, rng):
+    deep = smallest(2, 32) | {"memory_latency": 400}
+    shallow = deep | {"commands_prefetched": 2, "bursts_queued": 4, "chunks_queued": 48}
+    measured = run(workload, rng, **shallow).cycles
+    assert measured > 2 * run(workload, rng, **deep).cycles
+    predicted = systolab.estimate(workload.source(), "npu", settings=shallow).predicted_cycles
+    assert predicted == pytest.approx(measured, rel=0.03)
 
 
 def test_the_cost_model_predicts_layers_that_overlap(rng):

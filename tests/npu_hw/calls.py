@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-INPUTS, WEIGHTS, BIASES, SCALES, RESIDUALS = range(5)
-DENSE, DEPTHWISE, SUM, MAX = range(4)
-ACCUMULATE, INPUT_UNSIGNED, WEIGHT_UNSIGNED, WEIGHT_ZERO_VECTOR = 1, 2, 4, 8
+from systolab.isa.machine import BANK_DIVISORS, ComputeFlag, Kind
+
+INPUTS, WEIGHTS, BIASES, SCALES, RESIDUALS = BANK_DIVISORS
+DENSE, DEPTHWISE, SUM, MAX = Kind
+ACCUMULATE, INPUT_UNSIGNED, WEIGHT_UNSIGNED, WEIGHT_ZERO_VECTOR = ComputeFlag
 BIAS, SCALE_VECTOR, RESIDUAL_UNSIGNED = 1, 2, 4
+"""The flags of `npu_store` and its kin, which name the steps for their caller."""
 
 
 def bank_sizes(target):
-    banks = ("input", "weight", "bias", "scale", "residual")
-    return [getattr(target, f"{bank}_bank_bytes") for bank in banks]
+    return target.capacities[: len(BANK_DIVISORS)]
 
 
 def float_bits(value):
@@ -79,11 +81,12 @@ class WriteRegister(Call):
 
 @dataclass(frozen=True)
 class Corrupt(Call):
-    """Change a byte of a command that is queued, to reach what the driver's own checks would prevent."""
+    """Change a field of a command that is queued, to reach what the driver's own checks would prevent."""
 
     engine: int
     slot: int
-    byte: int
+    position: int
+    width: int
     value: int
 
 

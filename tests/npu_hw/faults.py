@@ -1,11 +1,15 @@
-"""Commands that the hardware must refuse. Each is a good one with a byte changed in its ring."""
+"""Commands that the hardware must refuse. Each is a good one with a field changed in its ring."""
 
 from dataclasses import dataclass, replace
 
+from systolab.isa.encoding import COMMANDS, Opcode
+from systolab.isa.fields import leaves
+from systolab.isa.machine import Engine, Error
+from systolab.isa.steps import STEPS, Add
 from tests.npu_hw import calls
 
-LOAD, COMPUTE, STORE, QUEUE = range(4)
-BAD_COMMAND, OUT_OF_RANGE, READ_ERROR, WRITE_ERROR, WATCHDOG = range(1, 6)
+LOAD, COMPUTE, STORE, QUEUE = *Engine, len(Engine)
+_, BAD_COMMAND, OUT_OF_RANGE, READ_ERROR, WRITE_ERROR, WATCHDOG = Error
 WATCHDOG_REGISTER, QUEUES_REGISTER = 0x0C, 0x10
 
 _ADD = {"residual_pitch": 4, "a_factor": 1, "b_factor": 1, "shift": 1}
@@ -20,13 +24,13 @@ _COMMANDS = [
 class Fault:
     name: str
     engine: int
-    byte: int
-    """Its place in runtime/npu/command.h."""
+    field: str
     value: int
     code: int
 
     def program(self):
-        damage = calls.Corrupt(self.engine, 0, self.byte, self.value)
+        (field,) = (field for field in leaves(COMMANDS[self.engine]) if field.name == self.field)
+        damage = calls.Corrupt(self.engine, 0, field.position, field.width, self.value)
         return [calls.BeginOp(0), *_COMMANDS, damage, calls.WriteRegister(WATCHDOG_REGISTER, 2000)]
 
     def until_error(self):
@@ -39,26 +43,27 @@ class Fault:
 
 
 FAULTS = [
-    Fault("load opcode", LOAD, 0, 8, BAD_COMMAND),
-    Fault("load bank", LOAD, 1, 5, BAD_COMMAND),
-    Fault("load rows", LOAD, 20, 0, BAD_COMMAND),
-    Fault("load offset", LOAD, 30, 0x80, OUT_OF_RANGE),
-    Fault("load address", LOAD, 11, 0, READ_ERROR),
-    Fault("load wait", LOAD, 4, 9, WATCHDOG),
-    Fault("compute opcode", COMPUTE, 0, 0, BAD_COMMAND),
-    Fault("compute columns", COMPUTE, 8, 0, BAD_COMMAND),
-    Fault("compute column pitch", COMPUTE, 57, 2, BAD_COMMAND),
-    Fault("compute accumulator", COMPUTE, 3, 0x80, OUT_OF_RANGE),
-    Fault("compute inputs", COMPUTE, 38, 0x80, OUT_OF_RANGE),
-    Fault("compute weights", COMPUTE, 53, 0x80, OUT_OF_RANGE),
-    Fault("compute zero points", COMPUTE, 62, 0x80, OUT_OF_RANGE),
-    Fault("store opcode", STORE, 0, 11, BAD_COMMAND),
-    Fault("store block too large", STORE, 26, 1, BAD_COMMAND),
-    Fault("store block too small", STORE, 24, 15, BAD_COMMAND),
-    Fault("store bias alignment", STORE, 32, 4, BAD_COMMAND),
-    Fault("store accumulator", STORE, 3, 0x80, OUT_OF_RANGE),
-    Fault("store biases", STORE, 34, 0x80, OUT_OF_RANGE),
-    Fault("store scales", STORE, 40, 0x80, OUT_OF_RANGE),
-    Fault("store residuals", STORE, 44, 0x80, OUT_OF_RANGE),
-    Fault("store address", STORE, 11, 0, WRITE_ERROR),
+    Fault("load opcode", LOAD, "header.opcode", Opcode.STORE, BAD_COMMAND),
+    Fault("load bank", LOAD, "header.flags", 5, BAD_COMMAND),
+    Fault("load rows", LOAD, "region.rows", 0, BAD_COMMAND),
+    Fault("load offset", LOAD, "offset", 1 << 23, OUT_OF_RANGE),
+    Fault("load address", LOAD, "region.address", 0, READ_ERROR),
+    Fault("load wait", LOAD, "header.waits", 9, WATCHDOG),
+    Fault("compute opcode", COMPUTE, "header.opcode", 0, BAD_COMMAND),
+    Fault("compute columns", COMPUTE, "columns", 0, BAD_COMMAND),
+    Fault("compute column pitch", COMPUTE, "weight_column_pitch", 2, BAD_COMMAND),
+    Fault("compute accumulator", COMPUTE, "header.accumulator", 1 << 15, OUT_OF_RANGE),
+    Fault("compute inputs", COMPUTE, "origin", 1 << 23, OUT_OF_RANGE),
+    Fault("compute weights", COMPUTE, "weights", 1 << 23, OUT_OF_RANGE),
+    Fault("compute zero points", COMPUTE, "weight_zero", 1 << 23, OUT_OF_RANGE),
+    Fault("store opcode", STORE, "header.opcode", Opcode.LOAD, BAD_COMMAND),
+    Fault("store step alone", STORE, "header.flags", 1 << STEPS.index(Add), BAD_COMMAND),
+    Fault("store region too large", STORE, "region.bytes", 1 << 16, BAD_COMMAND),
+    Fault("store region too small", STORE, "region.bytes", 15, BAD_COMMAND),
+    Fault("store bias alignment", STORE, "steps.bias.address", 4, BAD_COMMAND),
+    Fault("store accumulator", STORE, "header.accumulator", 1 << 15, OUT_OF_RANGE),
+    Fault("store biases", STORE, "steps.bias.address", 1 << 23, OUT_OF_RANGE),
+    Fault("store scales", STORE, "steps.requantize.scale", 1 << 23, OUT_OF_RANGE),
+    Fault("store residuals", STORE, "steps.add.address", 1 << 23, OUT_OF_RANGE),
+    Fault("store address", STORE, "region.address", 0, WRITE_ERROR),
 ]

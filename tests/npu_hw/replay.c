@@ -18,10 +18,11 @@
 
 static char memory[1 << 24];
 
-static void corrupt(int64_t engine, int64_t slot, int64_t byte, int64_t value) {
+static void corrupt(int64_t engine, int64_t slot, int64_t position, int64_t width, int64_t value) {
   uint32_t rings = npu_board_read(offsetof(npu_registers_t, QUEUES));
-  union npu_command *command = npu_board_map(rings + (engine * NPU_RING_SLOTS + slot) * sizeof *command, sizeof *command);
-  command->bytes[byte] = value;
+  uint8_t *bytes = npu_board_map(rings + (engine * NPU_RING_SLOTS + slot) * NPU_SLOT_BYTES, NPU_SLOT_BYTES);
+  for (int64_t bit = position; bit < position + width; bit++, value >>= 1)
+    bytes[bit / 8] = (bytes[bit / 8] & ~(1 << bit % 8)) | (value & 1) << bit % 8;
 }
 
 static uint32_t await_error(void) {
@@ -49,7 +50,7 @@ static void call(int64_t function, const int64_t *a, int64_t base) {
     case 8: npu_store_added(STORE(a), EIGHT(a, 11), a[19], a[20], a[21], a[22], a[23], a[24]); break;
     case 9: npu_reset(); break;
     case 10: npu_board_write(a[0], a[1]); break;
-    case 11: corrupt(a[0], a[1], a[2], a[3]); break;
+    case 11: corrupt(a[0], a[1], a[2], a[3], a[4]); break;
     case 12: printf("%u\n", await_error()); break;
     default: abort();
   }

@@ -20,8 +20,12 @@ MODULES = {
 
 def holds(proof, parameters, folder, damage=None):
     """Whether every assertion holds in every cycle, from registers that are all zero, which a reset can leave."""
-    sources = [rtl_folder() / "npu" / "npu_pkg.sv", rtl_folder() / MODULES[proof]]
-    _, module, _ = (
+    sources = [
+        rtl_folder() / "npu/generated/npu_isa_pkg.sv",
+        rtl_folder() / "npu/npu_pkg.sv",
+        rtl_folder() / MODULES[proof],
+    ]
+    _, _, module, _ = (
         Path(shutil.copy(file, folder)) for file in (*sources, Path(__file__).parent / f"formal/{proof}.sv")
     )
     if damage:
@@ -29,7 +33,7 @@ def holds(proof, parameters, folder, damage=None):
         module.write_text(module.read_text().replace(*damage))
     overrides = " ".join(f"-G {name}={value}" for name, value in parameters.items())
     script = [
-        f"read_slang -D SYNTHESIS --top {proof} {overrides} npu_pkg.sv {module.name} {proof}.sv",
+        f"read_slang -D SYNTHESIS --top {proof} {overrides} npu_isa_pkg.sv npu_pkg.sv {module.name} {proof}.sv",
         "prep -flatten; memory_map; async2sync; chformal -lower; opt -fast -keepdc",
         "select -assert-min 4 t:$assert",
         "sat -tempinduct -prove-asserts -set-assumes -set-init-zero -maxsteps 12",

@@ -6,8 +6,8 @@ import pytest
 
 from systolab.device import RUNTIME
 from systolab.errors import InputError
+from systolab.isa.generate import generate
 from systolab.sim import npu
-from systolab.sim.npu import registers
 from systolab.sim.verilate import source_arguments
 from systolab.target.loading import load_target
 from systolab.target.npu import NpuTarget
@@ -15,9 +15,9 @@ from systolab.toolchain.tools import find
 from tests.npu_hw.replay import smallest
 
 
-def test_the_generated_registers_are_current():
-    stale = [path.name for path, text in registers.generate().items() if path.read_text() != text]
-    assert not stale, "run python -m systolab.sim.npu.registers"
+def test_the_generated_files_are_current():
+    stale = [path.name for path, text in generate().items() if path.read_text() != text]
+    assert not stale, "run make generate"
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,7 @@ def test_the_generated_registers_are_current():
         ({"dim": 12}, "dim"),
         ({"bus_bits": 1024}, "bus_bits"),
         ({"memory_latency": 0}, "memory_latency"),
+        ({"commands_prefetched": 3}, "commands_prefetched"),
         ({"stall_seed": -1}, "stall_seed"),
         ({"scratchpad_kib": 192}, "scratchpad_kib.*power of two"),
         ({"scratchpad_kib": 32768}, "scratchpad_kib"),

@@ -19,9 +19,9 @@ from systolab.compiler.npu.bridge.layers import emit_layer
 from systolab.compiler.npu.bridge.matching import Array, Misfit, match
 from systolab.compiler.npu.bridge.polynomial import number
 from systolab.compiler.npu.bridge.roles import Roles
-from systolab.compiler.npu.numbers import Number
 from systolab.compiler.origin import Origin
 from systolab.compiler.query import Size, bits, element_type
+from systolab.isa.numbers import Number
 
 
 def emit_fused(c: Contraction, epilogue: Epilogue, origin: Origin) -> ir.Value | None:
@@ -90,15 +90,15 @@ class _Attempt:
         sizes, reads = {loop: c.size(loop) for loop in c.loops}, self._reads()
         shape = [sizes[loop] for loop in loops_in(written)]
         arrays = {name: _array(*read, sizes, c.padding if name == "input" else ()) for name, read in reads.items()}
-        arrays["output"] = Array(list(map(number, shape)), written, 4 if epilogue.clamping is None else 1)
+        arrays["output"] = Array(list(map(number, shape)), written, epilogue.element_bytes)
         if epilogue.scales is not None:
             arrays["scales"] = self._scales(epilogue.scales)
             reads["scales"] = epilogue.scales, ()
-        if epilogue.residual:
+        if epilogue.residual is not None:
             arrays["residual"] = arrays["output"]
-            reads["residual"] = epilogue.residual.tensor, ()
+            reads["residual"] = epilogue.residual, ()
         try:
-            layer = match(self._roles, {loop: number(size) for loop, size in sizes.items()}, arrays, epilogue.fields())
+            layer = match(self._roles, {loop: number(size) for loop, size in sizes.items()}, arrays, epilogue.steps)
         except Misfit as misfit:
             if not misfit.operand or misfit.operand in self.rearranged or (misfit.operand == "output" and epilogue.ops):
                 raise

@@ -6,9 +6,10 @@ from systolab.compiler import build
 from systolab.compiler.dialect import npu_commands
 from systolab.compiler.mlir import arith, ir, scf
 from systolab.compiler.npu.bridge.polynomial import number, value_of
-from systolab.compiler.npu.commands import Command, Reserve, Space
-from systolab.compiler.npu.numbers import Number, least
 from systolab.compiler.npu.tiles import Span
+from systolab.isa.calls import Command, Reserve
+from systolab.isa.machine import Space
+from systolab.isa.numbers import Number, least
 
 
 class Emitter:
@@ -35,7 +36,7 @@ class Emitter:
                 scf.YieldOp([])
 
     def reserve(self, space: Space, size: int) -> Number:
-        return number(npu_commands.emit(Reserve(space, size)).result)
+        return number(npu_commands.emit(Reserve(space=space, size=size)).result)
 
     def issue(self, command: Command) -> None:
         npu_commands.emit(command)

@@ -1,74 +1,100 @@
-"""What the output stage can do on a result's way to memory: requantize it, and add a residual."""
+"""Finds the operations after a layer that the output stage can do on the result's way to memory."""
 
-from dataclasses import astuple, dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from systolab.compiler.constants import constant_array
 from systolab.compiler.dialect.quantized import Addend, QuantizedAdd, QuantizedAddOp, Requantize, RequantizeOp
 from systolab.compiler.mlir import ir
-from systolab.compiler.npu.commands import Addition, Clamping
-from systolab.compiler.query import integer_range, producer, users
+from systolab.compiler.query import integer_range, producer, static_shape, users
+from systolab.isa import steps as isa
 
 RESHAPES = "tensor.collapse_shape", "tensor.expand_shape", "tensor.cast"
 
 
 @dataclass(frozen=True)
 class Epilogue:
+    """Steps of the output stage, with the tensors that they read."""
+
+    steps: tuple[isa.Step, ...] = ()
     ops: tuple[ir.OpView, ...] = ()
-    """Those that it replaces, in order."""
-    clamping: Clamping | None = None
-    scale: float = 1.0
+    """The operations that the steps replace, in order, with the reshapes between them."""
     scales: ir.Value | None = None
     """One for each position of the requantized tensor's last axis."""
-    addition: Addition | None = None
-    residual: Addend | None = None
+    residual: ir.Value | None = None
 
     @staticmethod
     def passing_bytes(unsigned: bool, zero_point: int = 0) -> "Epilogue":
         """Stores values that fit a byte as they are, but for adding `zero_point`."""
-        return Epilogue(clamping=Clamping(zero_point, *integer_range(8, unsigned)))
+        low, high = integer_range(8, unsigned)
+        return Epilogue((isa.Requantize(scale=_bits(1.0), zero=zero_point, low=low, high=high),))
+
+    @property
+    def element_bytes(self) -> int:
+        return isa.element_bytes(self.steps)
+
+    def then(self, step: isa.Step) -> "Epilogue":
+        return replace(self, steps=(*self.steps, step))
 
     def adding(self, add: QuantizedAdd, own: Addend, other: Addend) -> "Epilogue":
-        terms = own.zero_point, own.factor, other.zero_point, other.factor
-        return replace(self, addition=Addition(*terms, add.shift, Clamping(*astuple(add.clamp))), residual=other)
+        step: isa.Add = isa.Add(
+            a_zero=own.zero_point,
+            a_factor=own.factor,
+            b_unsigned=other.unsigned,
+            b_zero=other.zero_point,
+            b_factor=other.factor,
+            shift=add.shift,
+            zero=add.clamp.zero_point,
+            low=add.clamp.low,
+            high=add.clamp.high,
+        )
+        return replace(self.then(step), residual=other.tensor)
 
-    def fields(self) -> dict[str, Any]:
-        """Of a `Layer`, besides its operands."""
-        return {
-            "clamping": self.clamping,
-            "scale": int(np.float32(self.scale).view(np.uint32)) if self.clamping and self.scales is None else 0,
-            "addition": self.addition,
-            "residual_unsigned": bool(self.residual and self.residual.unsigned),
-        }
+
+def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
+    if not isinstance(op, RequantizeOp):
+        return None
+    requantize = Requantize.of(op)
+    step: isa.Requantize = isa.Requantize(
+        zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high
+    )
+    if (scales := constant_array(requantize.scale)) is not None and scales.size and (scales == scales.flat[0]).all():
+        return epilogue.then(replace(step, scale=_bits(scales.flat[0])))
+    if not static_shape(requantize.scale):
+        return None
+    return replace(epilogue.then(replace(step, per_column=True)), scales=requantize.scale)
+
+
+def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
+    before = epilogue.steps[-1] if epilogue.steps else None
+    if not isinstance(op, QuantizedAddOp) or not isinstance(before, isa.Requantize) or op.a == op.b:
+        return None
+    add = QuantizedAdd.of(op)
+    own, other = (add.a, add.b) if add.a.tensor == value else (add.b, add.a)
+    # Of two fresh layers the later one adds, for then the other's result is in memory.
+    rival = producer(source_of(other.tensor), RequantizeOp.OPERATION_NAME)
+    if rival and (path := _path_to_only_user(rival.result)) and isinstance(path[-1], QuantizedAddOp):
+        return None
+    least, most = integer_range(8, own.unsigned)
+    return epilogue.adding(add, own, other) if least <= before.low <= before.high <= most else None
+
+
+_MATCHERS: tuple[Callable[[Epilogue, ir.OpView, ir.Value], Epilogue | None], ...] = (_requantize, _add)
+"""In the order of the hardware's steps. Each gets the epilogue so far, the one operation that uses its result, and that
+result. It returns the epilogue with a step that does the operation, or None."""
 
 
 def epilogue_of(sums: ir.Value) -> Epilogue:
-    """As much as follows from i32 sums while each step has no other use."""
-    steps = _path_to(sums, RequantizeOp)
-    if not steps:
-        return Epilogue()
-    requantize = Requantize.of(steps[-1])
-    epilogue = Epilogue(steps, Clamping(*astuple(requantize.clamp)), scales=requantize.scale)
-    if (scales := constant_array(requantize.scale)) is not None and scales.size and (scales == scales.flat[0]).all():
-        epilogue = replace(epilogue, scale=float(scales.flat[0]), scales=None)
-    elif requantize.scale.type.rank == 0:
-        return Epilogue()
-
-    more = _path_to(steps[-1].result, QuantizedAddOp)
-    if not more:
-        return epilogue
-    add = QuantizedAdd.of(more[-1])
-    own, other = (add.a, add.b) if add.a.tensor == (steps + more)[-2].result else (add.b, add.a)
-    least, most = integer_range(8, own.unsigned)
-    # Of two fresh layers the later one adds, for then the other's result is in memory.
-    rival = producer(source_of(other.tensor), RequantizeOp.OPERATION_NAME)
-    if (
-        rival and _path_to(rival.result, QuantizedAddOp)
-    ) or not least <= requantize.clamp.low <= requantize.clamp.high <= most:
-        return epilogue
-    return replace(epilogue.adding(add, own, other), ops=steps + more)
+    """As many steps as follow from i32 sums of a static shape, while each result has one user."""
+    epilogue, value = Epilogue(), sums
+    for matcher in _MATCHERS:
+        path = _path_to_only_user(value)
+        operand = path[-2].result if len(path) > 1 else value
+        if path and None not in static_shape(operand) and (longer := matcher(epilogue, path[-1], operand)):
+            epilogue, value = replace(longer, ops=epilogue.ops + path), path[-1].result
+    return epilogue
 
 
 def source_of(value: ir.Value) -> ir.Value:
@@ -78,12 +104,16 @@ def source_of(value: ir.Value) -> ir.Value:
     return value
 
 
-def _path_to(value: ir.Value, wanted: type) -> tuple[ir.OpView, ...]:
-    """The reshapes by which `value` reaches its only use, and that use, if it is of this kind and in the same block."""
+def _path_to_only_user(value: ir.Value) -> tuple[ir.OpView, ...]:
+    """The reshapes by which `value` reaches its only user, and that user, if they are all in its block."""
     block, path = value.owner.operation.block, []
-    while len(found := users(value)) == 1 and found[0].operation.block == block:
-        path.append(found[0])
-        if found[0].operation.name not in RESHAPES:
-            return tuple(path) if isinstance(found[0], wanted) else ()
-        value = found[0].result
+    while len(found := set(users(value))) == 1 and (user := found.pop()).operation.block == block:
+        path.append(user)
+        if user.operation.name not in RESHAPES:
+            return tuple(path)
+        value = user.result
     return ()
+
+
+def _bits(scale: float) -> int:
+    return int(np.float32(scale).view(np.uint32))

@@ -14,9 +14,9 @@ from systolab.compiler.dialect.quantized import Pool, QuantizedAdd, Window
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge.epilogue import Epilogue
 from systolab.compiler.npu.bridge.polynomial import number
-from systolab.compiler.npu.commands import Kind
 from systolab.compiler.npu.layer import Axis, Layer, Operand
 from systolab.compiler.query import Size, integer_range
+from systolab.isa.machine import Kind
 
 _FULL_ROW = 64
 """Bytes: a multiple of every `dim`, and of every bus word."""
@@ -49,12 +49,12 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
         return Operand(0, y=pixels * pixel, x=pixel, n=size, repeats=(rows * pixels * pixel,))
 
     tensors = {"input": pool.image}
-    fields = epilogue.fields()
-    fields["output"] = image(height.outputs, width.outputs, 1 if epilogue.clamping else 4)
+    fields: dict[str, Any] = {"steps": epilogue.steps}
+    fields["output"] = image(height.outputs, width.outputs, epilogue.element_bytes)
     if epilogue.scales is not None:
         tensors["scales"], fields["scales"] = epilogue.scales, Operand(0, n=4, repeats=(0,))
-    if epilogue.residual:
-        tensors["residual"], fields["residual"] = epilogue.residual.tensor, fields["output"]
+    if epilogue.residual is not None:
+        tensors["residual"], fields["residual"] = epilogue.residual, fields["output"]
     source = image(rows, pixels, 1)
 
     if pool.kind == "sum" and _covers(height) and _covers(width):
@@ -75,9 +75,9 @@ def emit_add(add: QuantizedAdd) -> ir.Value:
     lengths = [gcd(count, _FULL_ROW), *(prod(shape[axis:]) for axis in reversed(range(len(shape))))]
     columns = next((length for length in lengths if 2 * length >= _FULL_ROW), count)
     matrix, rows = Operand(0, y=columns, n=1), count // columns
-    fields = Epilogue.passing_bytes(add.a.unsigned).adding(add, add.a, add.b).fields()
+    steps = Epilogue.passing_bytes(add.a.unsigned).adding(add, add.a, add.b).steps
     layer = Layer(
-        Kind.SUM, Axis(rows, rows), columns, matrix, matrix, residual=matrix, input_unsigned=add.a.unsigned, **fields
+        Kind.SUM, Axis(rows, rows), columns, matrix, matrix, residual=matrix, input_unsigned=add.a.unsigned, steps=steps
     )
     return emit_layer(layer, {"input": add.a.tensor, "residual": add.b.tensor}, shape)
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from systolab.compiler.indexing import Access, loops_in
 from systolab.compiler.npu.bridge.roles import Roles
-from systolab.compiler.npu.commands import Kind
 from systolab.compiler.npu.layer import Axis, Layer, Operand
-from systolab.compiler.npu.numbers import Number
+from systolab.isa.machine import Kind
+from systolab.isa.numbers import Number
+from systolab.isa.steps import Step
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class _Slot:
     """Both are loops."""
 
 
-def match(roles: Roles, sizes: Mapping[int, Number], arrays: Mapping[str, Array], fields: Mapping[str, Any]) -> Layer:
-    """A layer with these further `fields`. `arrays` go by the names of its operands, whose buffers are left at 0."""
+def match(roles: Roles, sizes: Mapping[int, Number], arrays: Mapping[str, Array], steps: tuple[Step, ...]) -> Layer:
+    """A layer with these output steps. `arrays` go by the names of its operands, whose buffers are left at 0."""
     c, windows, depthwise = roles.contraction, roles.window_axes, roles.is_depthwise
     offsets: dict[str, Number] = {}
     strides: dict[str, dict[int | None, Number]] = {}
@@ -119,7 +120,7 @@ def match(roles: Roles, sizes: Mapping[int, Number], arrays: Mapping[str, Array]
         operands[name] = operand
     kind, counts = Kind.DEPTHWISE if depthwise else Kind.DENSE, tuple(run.size for run in repeats)
     layer = Layer(
-        kind, y.axis, columns.size, width=x.axis, channels=channels.size, repeats=counts, **operands, **fields
+        kind, y.axis, columns.size, width=x.axis, channels=channels.size, repeats=counts, steps=steps, **operands
     )
     if any(layer.faults()):
         raise Misfit(next(layer.scattered(), None))

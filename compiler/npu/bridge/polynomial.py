@@ -5,8 +5,8 @@ from functools import reduce
 
 from systolab.compiler import build
 from systolab.compiler.mlir import arith, ir
-from systolab.compiler.npu.numbers import Number, Symbol, known
 from systolab.compiler.query import Size
+from systolab.isa.numbers import Number, Symbol, known
 
 _Term = tuple[int, tuple[ir.Value, ...]]
 """A coefficient, and the values that it multiplies."""

@@ -2,19 +2,18 @@
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from systolab.compiler.dialect.npu import AllocateOp, DownloadOp, FreeOp, LayerOp, UploadOp
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge.program import tiling_of
-from systolab.compiler.npu.numbers import Number, round_up
 from systolab.compiler.npu.schedule import extents
 from systolab.compiler.npu.tiling import Tiling
 from systolab.compiler.npu.timeline import Prediction, Timeline
-from systolab.compiler.npu.timing import MARKS_HELD
 from systolab.compiler.prediction.facts import Facts, Shaped
 from systolab.compiler.prediction.predictor import DriverWork, Predictor
 from systolab.compiler.query import producer, static_shape
+from systolab.isa.machine import Size
+from systolab.isa.numbers import Number, round_up
 from systolab.target.npu import NpuTarget
 
 _ALIGNMENT = 1024
@@ -53,7 +52,7 @@ class NpuPredictor(Predictor):
 
     def finish(self) -> Mapping[int, Mapping[str, int]]:
         self._drain()
-        return {row: {"cycles": counted.cycles, **asdict(counted)} for row, counted in self._by_row.items()}
+        return {row: counted.by_name() for row, counted in self._by_row.items()}
 
     def _run(self, op: LayerOp, row: int, facts: Facts) -> int:
         """Returns how many commands it takes."""
@@ -68,7 +67,7 @@ class NpuPredictor(Predictor):
             return 0
         self._being_written.add(tiling.layer.output.buffer)
         self._queued.append((row, tiling, commands := tiling.as_run().commands()))
-        if len(self._queued) == MARKS_HELD:
+        if len(self._queued) == Size.MARKS_HELD:
             self._time_oldest()
         return sum(commands)
 

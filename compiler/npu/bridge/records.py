@@ -1,6 +1,7 @@
 """Layers and commands as operations: each field that is not at its default is an attribute.
 
 A field that only the run knows is written `"$0"`, `"$1"` and so on, and stands for that operand.
+A step of the output stage is a dictionary whose `step` names it.
 """
 
 import inspect
@@ -12,7 +13,8 @@ from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hint
 from systolab.compiler import build
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge.polynomial import number, value_of
-from systolab.compiler.npu.numbers import Number, Symbol
+from systolab.isa.numbers import N, Number, Symbol
+from systolab.isa.steps import STEPS, Step
 
 Record = TypeVar("Record")
 
@@ -29,7 +31,8 @@ def write(record: Any) -> tuple[list[ir.Value], dict[str, ir.Attribute]]:
 
     def attributes(record: Any) -> dict[str, ir.Attribute]:
         values = ((name, getattr(record, name), field) for name, field in _fields(record.__class__).items())
-        return {name: attribute(value) for name, value, field in values if value != field.default}
+        named = {"step": ir.StringAttr.get(record.name())} if isinstance(record, Step) else {}
+        return named | {name: attribute(value) for name, value, field in values if value != field.default}
 
     def attribute(value: Any) -> ir.Attribute:
         if isinstance(value, Symbol):
@@ -86,16 +89,33 @@ def _value(name: str, kind: Any, attribute: ir.Attribute, operands: Sequence[Num
             return kind(sum({kind[part].value for part in names}))
         wanted = "one of " + ", ".join(f'"{member.lower()}"' for member in kind.__members__)
     elif isinstance(attribute, ir.DictAttr):
-        return _record(kind, [(entry.name, entry.attr) for entry in attribute], operands)
+        entries = {entry.name: entry.attr for entry in attribute}
+        return _record(_step_named(entries.pop("step", None)) if kind is Step else kind, entries.items(), operands)
     else:
         wanted = "a dictionary"
     raise ValueError(f"needs `{name}` to be {wanted}, but it is {attribute}")
 
 
+def _step_named(name: ir.Attribute | None) -> type[Step]:
+    for step in STEPS:
+        if isinstance(name, ir.StringAttr) and name.value == step.name():
+            return step
+    raise ValueError("needs each `step` to be one of " + ", ".join(f'"{step.name()}"' for step in STEPS))
+
+
 @cache
 def _fields(kind: type) -> dict[str, _Field]:
-    hints, fields = get_type_hints(kind), {}
-    for name, parameter in inspect.signature(kind).parameters.items():
-        is_optional = type(None) in get_args(hints[name])
-        fields[name] = _Field(get_args(hints[name])[0] if is_optional else hints[name], parameter.default)
-    return fields
+    hints, parameters = get_type_hints(kind), inspect.signature(kind).parameters
+    return {name: _Field(_plain(hints[name]), parameter.default) for name, parameter in parameters.items()}
+
+
+def _plain(hint: Any) -> Any:
+    """A field's type without `| None` and without the parameter `N`, which stands for any `Number`."""
+    arguments = get_args(hint)
+    if type(None) in arguments:
+        return _plain(arguments[0])
+    if get_origin(hint) is tuple:
+        return tuple[_plain(arguments[0]), ...]  # type: ignore[misc]
+    if N in arguments:
+        return Number if int in arguments else get_origin(hint)
+    return hint

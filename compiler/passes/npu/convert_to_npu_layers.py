@@ -11,11 +11,11 @@ from systolab.compiler.dialect.quantized import Pool, PoolOp, QuantizedAdd, Quan
 from systolab.compiler.faults import working_on
 from systolab.compiler.mlir import ir
 from systolab.compiler.npu.bridge import contractions
-from systolab.compiler.npu.bridge.epilogue import Epilogue, epilogue_of
+from systolab.compiler.npu.bridge.epilogue import RESHAPES, Epilogue, epilogue_of
 from systolab.compiler.npu.bridge.layers import emit_add, emit_pool
-from systolab.compiler.npu.commands import MAX_COUNT
 from systolab.compiler.origin import describe, keep_on_host, origin_of
 from systolab.compiler.query import find, replace_op, static_shape
+from systolab.isa.calls import MAX_COUNT
 
 
 def run(root: ir.Operation) -> None:
@@ -62,9 +62,11 @@ def _claim(op: ir.OpView, epilogue: Epilogue, emit: Callable[[], ir.Value | None
         if result is None:
             claim.erase()
             return False
-        if epilogue.addition:
-            with origin_of(last).location():
-                ledger.claim("npu", 0, {"fused_into": describe(origin.place)})
+        for fused in epilogue.ops:
+            # A requantization is part of its layer in the source too, and a reshape is no work.
+            if not isinstance(fused, RequantizeOp) and fused.operation.name not in RESHAPES:
+                with origin_of(fused).location():
+                    ledger.claim("npu", 0, {"fused_into": describe(origin.place)})
     replace_op(last, result)
     for replaced in reversed(inner):
         replaced.erase()

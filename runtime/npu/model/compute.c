@@ -13,7 +13,7 @@ struct tap {
 };
 
 static enum npu_kind kind_of(const struct npu_compute_command *command) {
-  return command->header.opcode - NPU_OP_COMPUTE;
+  return command->header.opcode - NPU_OP_DENSE;
 }
 
 static bool read_weights(struct npu_memories *memories, const struct npu_compute_command *command, struct tap *tap) {
@@ -86,7 +86,8 @@ static bool run_tap(struct npu_memories *memories, const struct npu_compute_comm
 
 enum npu_error npu_model_compute(struct npu_memories *memories, const union npu_command *any) {
   const struct npu_compute_command *command = &any->compute;
-  if ((command->header.opcode & ~3) != NPU_OP_COMPUTE || command->weight_column_pitch % NPU_DIM != 1 ||
+  if (command->header.opcode < NPU_OP_DENSE || command->header.opcode > NPU_OP_MAX ||
+      command->weight_column_pitch % NPU_DIM != 1 ||
       !command->columns || !command->channels || !command->out_width || !command->out_height ||
       !command->kernel_width || !command->kernel_height)
     return NPU_BAD_COMMAND;

@@ -4,6 +4,7 @@
  * missing wait gives wrong results here, where the RTL's timing might hide it.
  */
 #include <stddef.h>
+#include <string.h>
 
 #include "../board.h"
 #include "../registers.h"
@@ -17,13 +18,18 @@ static struct state {
   uint32_t doorbell, error, error_engine, turn;
   uint32_t heads[NPU_ENGINES], marks[NPU_ENGINES];
   uint16_t completed[NPU_ENGINES];
+  struct npu_slot extensions[NPU_ENGINES];
 } state;
 
-static bool marked(void) { return state.marks[0] && state.marks[1] && state.marks[2]; }
+static bool marked(void) {
+  for (unsigned engine = 0; engine < NPU_ENGINES; engine++)
+    if (!state.marks[engine]) return false;
+  return true;
+}
 
 static bool waits_met(enum npu_engine engine, const struct npu_header *header) {
-  for (unsigned i = 0; i < 2; i++)
-    if ((int16_t)(state.completed[(engine + 1 + i) % NPU_ENGINES] - header->wait[i]) < 0) return false;
+  for (unsigned i = 0; i < NPU_ENGINES - 1; i++)
+    if ((int16_t)(state.completed[(engine + 1 + i) % NPU_ENGINES] - header->waits[i]) < 0) return false;
   return true;
 }
 
@@ -34,21 +40,26 @@ static bool step(enum npu_engine engine) {
 
   uint32_t head = state.heads[engine] % NPU_RING_SLOTS;
   if (state.error || head == (state.doorbell >> engine * NPU_REGISTERS__DOORBELL__LOAD_bw) % NPU_RING_SLOTS) return false;
-  const union npu_command *command =
-      npu_board_map(queues + (engine * NPU_RING_SLOTS + head) * sizeof *command, sizeof *command);
-  if (!command) {
+  const struct npu_slot *slot = npu_board_map(queues + (engine * NPU_RING_SLOTS + head) * sizeof *slot, sizeof *slot);
+  if (!slot) {
     state.error = NPU_READ_ERROR;
     state.error_engine = NPU_ENGINES;
     return false;
   }
 
-  if (command->header.opcode == NPU_OP_MARK) {
+  if (slot->header.opcode == NPU_OP_EXTEND) {
+    state.extensions[engine] = *slot;
+  } else if (slot->header.opcode == NPU_OP_MARK) {
     if (state.marks[engine] == NPU_MARKS_HELD) return false;
-    if (command->header.flags & NPU_MARK_DRAINS && !waits_met(engine, &command->header)) return false;
+    if (slot->header.flags & NPU_MARK_DRAINS && !waits_met(engine, &slot->header)) return false;
     state.marks[engine]++;
   } else {
-    if (!waits_met(engine, &command->header)) return false;
-    state.error = run[engine](&memories, command);
+    if (!waits_met(engine, &slot->header)) return false;
+    union npu_command command = {0};
+    memcpy(&command, slot, sizeof *slot);
+    if (slot->header.extended)
+      memcpy(command.bytes + sizeof *slot, state.extensions[engine].rest, sizeof command - sizeof *slot);
+    state.error = run[engine](&memories, &command);
     state.error_engine = state.error ? engine : 0;
     state.completed[engine]++;
   }

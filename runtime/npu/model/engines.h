@@ -2,8 +2,9 @@
 #ifndef SYSTOLAB_NPU_MODEL_ENGINES_H
 #define SYSTOLAB_NPU_MODEL_ENGINES_H
 
+#include <stdbool.h>
+
 #include "../command.h"
-#include "../npu.h"
 
 /* The build defines NPU_DIM, NPU_BUS_BYTES, NPU_SCRATCHPAD_BYTES and NPU_ACCUMULATOR_BYTES. */
 enum { NPU_VECTOR_BYTES = 4 * NPU_DIM, NPU_VECTORS = NPU_ACCUMULATOR_BYTES / NPU_VECTOR_BYTES };
@@ -17,10 +18,16 @@ enum npu_error npu_model_load(struct npu_memories *memories, const union npu_com
 enum npu_error npu_model_compute(struct npu_memories *memories, const union npu_command *command);
 enum npu_error npu_model_store(struct npu_memories *memories, const union npu_command *command);
 
+/* The output stage: whether it can take a store's steps, and its result for one sum. The latter returns false if an
+ * operand is out of range. */
+bool npu_model_steps_are_legal(const struct npu_store_command *store);
+bool npu_model_output(struct npu_memories *memories, const struct npu_store_command *store, uint32_t pixel,
+                      uint32_t column, uint32_t *result);
+
 /* The bytes at `offset`, or NULL if the bank ends before they do. */
 static inline uint8_t *npu_model_bank(struct npu_memories *memories, enum npu_bank bank, uint32_t offset,
                                       uint32_t bytes) {
-  uint32_t size = NPU_SCRATCHPAD_BYTES >> (bank == NPU_RESIDUALS ? bank : bank + 1);
+  uint32_t size = npu_bank_bytes(NPU_SCRATCHPAD_BYTES, bank);
   offset &= NPU_OFFSET_MASK;
   return offset + bytes <= size ? &memories->banks[bank][offset] : 0;
 }

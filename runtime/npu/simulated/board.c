@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../npu.h"
+#include "../command.h"
 #include "protocol.h"
 
 enum { ALIGNMENT = 1024, CYCLES_A_REQUEST = 100000 };
@@ -61,10 +61,9 @@ void *npu_board_map(uint32_t address, uint32_t bytes) { return npu_dma_bytes(add
 int64_t npu_board_current_op(void) { return systolab_current_op(); }
 
 void npu_board_account(int64_t op, const uint32_t counters[NPU_COUNTERS]) {
-  static const char *const names[NPU_COUNTERS] = {"busy",          "wait_loads", "wait_stores",   "wait_weights",
-                                                  "wait_commands", "bytes_read", "bytes_written", "command_bytes"};
+  static const char *const names[NPU_COUNTERS] = {NPU_COUNTER_NAMES};
   int64_t cycles = 0;
-  for (int cause = NPU_BUSY; cause <= NPU_WAIT_COMMANDS; cause++) cycles += counters[cause];
+  for (int cause = 0; cause < NPU_CAUSES; cause++) cycles += counters[cause];
   if (cycles) systolab_count(SYSTOLAB_DEVICE_NAME, op, "cycles", cycles);
   /* The model has no clock and no bus, so all that it can report is the commands. */
   for (int counter = cycles ? 0 : NPU_COMMAND_BYTES; counter < NPU_COUNTERS; counter++)

@@ -5,9 +5,8 @@
 // CHECK: "standalone.claim"
 // CHECK-COUNT-4: "standalone.npu_upload"
 // CHECK: "standalone.npu_layer"
-// CHECK-SAME: addition = {a_factor = 100 : i64, a_zero = 3 : i64, b_factor = 200 : i64
 // CHECK-SAME: bias = {buffer = "${{.}}", n = 4 : i64}
-// CHECK-SAME: clamping = {high = 127 : i64, low = 3 : i64, zero = 3 : i64}
+// CHECK-SAME: steps = [{high = 127 : i64, low = 3 : i64, {{.*}}step = "requantize", zero = 3 : i64}, {a_factor = 100 : i64, a_zero = 3 : i64, b_factor = 200 : i64
 // CHECK: "standalone.npu_download"
 // CHECK: fused_into
 // CHECK-NEXT: return
@@ -40,7 +39,7 @@ func.func @generic_bias(%a: tensor<5x7xi8>, %b: tensor<7x9xi8>, %bias: tensor<9x
 // Sums that have a second use must leave the npu as they are.
 // CHECK-LABEL: @sums_used_twice
 // CHECK: "standalone.npu_layer"
-// CHECK-NOT: clamping
+// CHECK-NOT: steps
 // CHECK: "standalone.requantize"
 func.func @sums_used_twice(%a: tensor<5x7xi8>, %b: tensor<7x9xi8>, %c: tensor<5x9xi32>) -> (tensor<5x9xi32>, tensor<5x9xi8>) {
   %sums = linalg.matmul ins(%a, %b : tensor<5x7xi8>, tensor<7x9xi8>) outs(%c : tensor<5x9xi32>) -> tensor<5x9xi32>

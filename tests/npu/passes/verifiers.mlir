@@ -45,8 +45,23 @@
 
 // -----
 
-// expected-error @+1 {{needs ordered bounds that fit a byte, but has 5 and 4}}
-"standalone.npu_store"() {accumulator = 0, address = 0, height = 1, width = 1, columns = 1, clamping = {zero = 0, low = 5, high = 4}} : () -> ()
+// expected-error @+1 {{needs `high` of requantize to be 5 to 255, but it is 4}}
+"standalone.npu_store"() {steps = [{step = "requantize", low = 5, high = 4}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
+
+// -----
+
+// expected-error @+1 {{needs requantize before add}}
+"standalone.npu_store"() {steps = [{step = "add", shift = 1}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
+
+// -----
+
+// expected-error @+1 {{needs its steps in the order bias,}}
+"standalone.npu_store"() {steps = [{step = "requantize"}, {step = "bias"}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
+
+// -----
+
+// expected-error @+1 {{needs each `step` to be one of "bias",}}
+"standalone.npu_store"() {steps = [{step = "polish"}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
 
 // -----
 

@@ -1,13 +1,13 @@
-// For any block, npu_burst_splitter's bursts keep AXI's rules, and cover each row from its first byte to its last.
+// For any region, npu_burst_splitter's bursts keep AXI's rules, and cover each row from its first byte to its last.
 module splitter_proof
-  import npu_pkg::*;
+  import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned BUS_BYTES = 16
 ) (
     input logic   clk_i,
     input logic   rst_ni,
     input logic   start_i,
-    input block_t block_i,
+    input region_t region_i,
     input logic   ready_i
 );
   logic valid;
@@ -24,11 +24,11 @@ module splitter_proof
     previous_q  <= burst;
     waited_q    <= rst_ni && valid && !ready_i;
     continues_q <= rst_ni && valid && ready_i && !burst.ends_row;
-    begins_q    <= rst_ni && (start_i || (valid && ready_i && burst.ends_row && !burst.ends_block));
-    if (start_i) {rows_q, row_q, plane_q} <= {block_i.rows, block_i.rows, block_i.planes};
+    begins_q    <= rst_ni && (start_i || (valid && ready_i && burst.ends_row && !burst.ends_region));
+    if (start_i) {rows_q, row_q, plane_q} <= {region_i.rows, region_i.rows, region_i.planes};
     else if (valid && ready_i && burst.ends_plane) {row_q, plane_q} <= {rows_q, plane_q - 1'b1};
     else if (valid && ready_i && burst.ends_row) row_q <= row_q - 1'b1;
-    if (start_i) {bytes_q, left_q} <= {2{block_i.bytes}};
+    if (start_i) {bytes_q, left_q} <= {2{region_i.bytes}};
     else if (valid && ready_i) left_q <= burst.ends_row ? bytes_q : left_q - 24'(burst.bytes);
   end
 
@@ -40,7 +40,7 @@ module splitter_proof
   localparam int unsigned SPAN = BUS_BYTES * BURST_BEATS;
 
   always_comb begin
-    assume (!start_i || (!valid && !is_empty(block_i.planes, block_i.rows, block_i.bytes)));
+    assume (!start_i || (!valid && !is_empty(region_i.planes, region_i.rows, region_i.bytes)));
 
     if (waited_q) assert (valid && burst == previous_q);
     if (continues_q) assert (valid && burst.address == previous_q.address + 32'(previous_q.bytes));
@@ -50,7 +50,7 @@ module splitter_proof
       assert (last / BUS_BYTES - first / BUS_BYTES == 32'(burst.length));
       assert (24'(burst.bytes) <= left_q && burst.ends_row == (24'(burst.bytes) == left_q));
       assert (burst.ends_plane == (burst.ends_row && row_q == 1));
-      assert (burst.ends_block == (burst.ends_plane && plane_q == 1));
+      assert (burst.ends_region == (burst.ends_plane && plane_q == 1));
 
       // What makes those inductive.
       assert (i_splitter.row_count_q == rows_q && i_splitter.extent_q == bytes_q - 1'b1 && bytes_q != 0);

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 
+from typing_extensions import TypeVar
+
 
 class Symbol(ABC):
     """An integer that is known only at run time. It never equals an `int`."""
@@ -35,6 +37,9 @@ class Symbol(ABC):
 
 
 Number = int | Symbol
+
+N = TypeVar("N", bound=Number, default=Number, covariant=True)
+"""The parameter of records that hold numbers. A `Load` may hold symbols, and a `Load[int]` is known in full."""
 
 
 def least(a: Number, b: Number) -> Number:

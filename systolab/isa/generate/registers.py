@@ -1,7 +1,4 @@
-"""Generates the npu's register RTL, C header and table from their SystemRDL source.
-
-Run it as `python -m systolab.sim.npu.registers` after a change to the source. It needs the `dev` extra.
-"""
+"""Turns the SystemRDL source of the npu's registers into their RTL, their C header and their table."""
 
 import tempfile
 from pathlib import Path
@@ -13,26 +10,25 @@ from peakrdl_regblock.udps import ALL_UDPS
 from systemrdl.compiler import RDLCompiler
 from systemrdl.node import AddrmapNode
 
-ROOT = Path(__file__).resolve().parents[2]
-_SOURCE = "rtl/npu/npu_registers.rdl"
+SOURCE = "rtl/npu/npu_registers.rdl"
 _WAIVED_RULES = ("MULTIDRIVEN", "UNUSEDPARAM", "UNUSEDSIGNAL")
 
 
-def generate() -> dict[Path, str]:
-    """The text of every generated file, by its place in the source tree."""
+def generate(source: str) -> dict[str, str]:
+    """The text of each generated file, by its path in the source tree."""
     compiler = RDLCompiler()
     for extension in ALL_UDPS:
         compiler.register_udp(extension)
-    compiler.compile_file(str(ROOT / _SOURCE))
-    top = compiler.elaborate().top
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        (copy := folder / Path(SOURCE).name).write_text(source)
+        compiler.compile_file(str(copy))
+        top = compiler.elaborate().top
         RegblockExporter().export(top, scratch, cpuif_cls=AXI4Lite_Cpuif_flattened, default_reset_activelow=True)
         CHeaderExporter().export(top, str(folder / "registers.h"))
-        files = {ROOT / "rtl/npu/generated" / path.name: _waived(path.read_text()) for path in folder.glob("*.sv")}
-        files[ROOT / "runtime/npu/registers.h"] = _freestanding((folder / "registers.h").read_text())
-    files[ROOT / "docs/npu-registers.md"] = _table(top)
-    return files
+        files = {f"rtl/npu/generated/{path.name}": _waived(path.read_text()) for path in folder.glob("*.sv")}
+        files["runtime/npu/registers.h"] = _freestanding((folder / "registers.h").read_text())
+    return files | {"docs/npu-registers.md": _table(top)}
 
 
 def _waived(rtl: str) -> str:
@@ -49,7 +45,7 @@ def _table(top: AddrmapNode) -> str:
     lines = [
         "# The `npu`'s registers",
         "",
-        f"Generated from [`{_SOURCE}`](../{_SOURCE}). [npu.md](npu.md) explains marks, counters and error codes.",
+        f"Generated from [`{SOURCE}`](../{SOURCE}). [npu.md](npu.md) explains marks, counters and error codes.",
         "",
         "| Offset | Register | Bits | Field | Access | Reset | Meaning |",
         "| --- | --- | --- | --- | --- | --- | --- |",
@@ -68,12 +64,3 @@ def _table(top: AddrmapNode) -> str:
             ]
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
-
-
-def main() -> None:
-    for path, text in generate().items():
-        path.write_text(text)
-
-
-if __name__ == "__main__":
-    main()

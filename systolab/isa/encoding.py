@@ -1,0 +1,116 @@
+"""The commands as they lie in the queues: little-endian, with each field above the one before it.
+
+Only the driver and the hardware see these, so fields may be added and moved freely. A command may grow past its slot.
+The bits beyond the slot then travel in an *extension*: a slot of its own, earlier in the same queue, that holds them
+after its header. An engine remembers its latest extension, and a command says in its header whether it wants it.
+Otherwise those bits are 0. So put the fields that are seldom used last, and they cost nothing where they are not used.
+"""
+
+from dataclasses import replace
+from enum import IntEnum, IntFlag
+from typing import Annotated
+
+from systolab.isa.fields import COUNT, Bits, Byte, Count, Offset, Word, width_of
+from systolab.isa.machine import Engine, Size
+from systolab.isa.steps import STEPS
+
+
+class Opcode(IntEnum):
+    MARK = 1
+    """any engine saves its counters"""
+    LOAD = 2
+    EXTEND = 3
+    """any engine keeps the rest of the slot as its extension"""
+    DENSE = 4
+    """the compute engine's opcodes are in the order of its kinds"""
+    DEPTHWISE = 5
+    SUM = 6
+    MAX = 7
+    STORE = 8
+
+
+class MarkFlag(IntFlag):
+    DRAINS = 1
+    """a mark heeds its waits only with this flag, and then a store counts once memory has answered it"""
+
+
+class Header:
+    opcode: Annotated[Opcode, Bits(7, typedef="opcode_e")]
+    extended: bool
+    """Whether the command's bits beyond its slot are those of the latest extension."""
+    flags: Byte
+    """A load's bank, a compute command's flags, or a bit for each step that a store takes."""
+    accumulator: Count
+    """The first vector of sums."""
+    waits: Annotated[list[int], replace(COUNT, count=len(Engine) - 1)]
+    """How many commands each other engine must have completed, starting with the next engine. Marks do not count."""
+
+
+class Region:
+    """Planes of rows of bytes in main memory. Addresses wrap at 32 bits, so a stride can step back."""
+
+    address: Word
+    row_stride: Word
+    plane_stride: Word
+    rows: Count
+    planes: Count
+    bytes: Offset
+    reserved: Byte
+
+
+class LoadCommand:
+    header: Header
+    region: Region
+    offset: Offset
+    """Where the region's first byte goes in the bank."""
+    row_pitch: Offset
+    plane_pitch: Offset
+
+
+class ComputeCommand:
+    """The driver multiplies the pitches out, so the hardware only adds. Coordinates wrap at 16 bits."""
+
+    header: Header
+    columns: Count
+    channels: Count
+    out_width: Count
+    out_height: Count
+    kernel_width: Count
+    kernel_height: Count
+    in_width: Count
+    in_height: Count
+    first_x: Count
+    """The coordinate of the first pixel's first tap, which is minus the padding."""
+    first_y: Count
+    stride_x: Count
+    stride_y: Count
+    dilation_x: Count
+    dilation_y: Count
+    origin: Offset
+    """The address of the first pixel's first tap."""
+    pixel_x_step: Offset
+    pixel_y_step: Offset
+    tap_x_step: Offset
+    tap_y_step: Offset
+    weights: Offset
+    weight_row_pitch: Offset
+    weight_column_pitch: Offset
+    weight_zero: Offset
+    input_zero: Byte
+
+
+Steps = type("Steps", (), {"__annotations__": {step.name(): step for step in STEPS}})
+"""A record with the fields of every step."""
+
+
+class StoreCommand:
+    header: Header
+    region: Region
+    pixels: Count
+    columns: Count
+    steps: Steps  # type: ignore[valid-type]
+
+
+COMMANDS: dict[Engine, type] = {Engine.LOAD: LoadCommand, Engine.COMPUTE: ComputeCommand, Engine.STORE: StoreCommand}
+SLOT_BITS = 8 * Size.SLOT_BYTES
+MOST_COMMAND_BITS = 2 * SLOT_BITS - width_of(Header)
