@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 RUNNABLE := $(VENV)/.runnable
 DEVELOPABLE := $(VENV)/.developable
 WITH_TORCH := $(VENV)/.with-torch
-TORCH_TESTS := tests/frontends/test_pytorch.py
+TORCH_TESTS := tests/compiler/frontends/test_pytorch.py
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PIPELINE := build/mlir-pipeline
 
@@ -40,7 +40,7 @@ test-all: $(WITH_TORCH) ## The slow tests and PyTorch's too
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 
 test-page: $(DEVELOPABLE) ## The report's page in headless Chromium, which must be installed
-	$(BIN)/python -m pytest tests/explore -m browser
+	$(BIN)/python -m pytest tests/report -m browser
 
 lint: $(DEVELOPABLE) ## Check the Python, the RTL and the C
 	$(BIN)/ruff check .
@@ -61,13 +61,13 @@ bench: $(DEVELOPABLE) ## Measure the figures of docs/performance.md; ONLY="tile 
 	$(BIN)/python -m benchmarks $(ONLY)
 
 formal: $(DEVELOPABLE) ## Prove the npu's FIFOs and its burst splitter
-	$(BIN)/python -m pytest -n $(JOBS) -v tests/npu_hw/test_formal.py
+	$(BIN)/python -m pytest -n $(JOBS) -v tests/rtl/npu/test_formal.py
 
 coverage: $(DEVELOPABLE) ## Measure the line coverage of the npu's RTL
-	$(BIN)/python -m tests.npu_hw.line_coverage
+	$(BIN)/python -m tests.rtl.npu.line_coverage
 
 onnx-table: $(DEVELOPABLE) ## Run ONNX's node tests, pin their verdicts and rewrite docs/onnx-operators.md
-	$(BIN)/python -m tests.onnx.node_cases --pin --table docs/onnx-operators.md
+	$(BIN)/python -m tests.compiler.frontends.onnx.node_cases --pin --table docs/onnx-operators.md
 
 clean: ## Remove build/
 	rm -rf build

@@ -14,11 +14,11 @@ from benchmarks.workloads import Convolution, Matmul, Workload, operands, random
 from examples.networks.quantize import save_random_network
 from systolab.api.estimating import Estimator
 from systolab.compiler.context import mlir_context
-from systolab.compiler.dialect.npu import LayerOp
-from systolab.compiler.mlir import ir
-from systolab.compiler.npu import candidates
-from systolab.compiler.npu.search import cycles_alone
-from systolab.compiler.query import find
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.query import find
+from systolab.compiler.npu.dialect.layers import LayerOp
+from systolab.compiler.npu.search import candidates
+from systolab.compiler.npu.search.choice import cycles_alone
 from systolab.target.npu import NpuTarget
 
 CAUSES = "wait_loads", "wait_stores", "wait_weights", "wait_commands"

@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 
 import systolab
-from systolab.compiler import host
+from systolab.compiler.host import steps as host
 
 _DRIVER = Path(__file__).with_name("host_driver.c")
 _PLAIN_LOOPS = (

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from systolab.compiler import constant_pool, elf, frontends, pipeline
-from systolab.compiler.codegen import emit_object
+from systolab.compiler import pipeline
 from systolab.compiler.context import entered, mlir_context
-from systolab.compiler.faults import guarded
 from systolab.compiler.frontends.base import Imported, Request
-from systolab.compiler.ledger import Row
+from systolab.compiler.frontends.loading import load
+from systolab.compiler.host.codegen import constant_pool, elf
+from systolab.compiler.host.codegen.object_file import emit_object
+from systolab.compiler.ir.faults import guarded
 from systolab.compiler.offload import Offload
+from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import Stages
 from systolab.target.base import Target
 
@@ -24,7 +26,7 @@ class ObjectCode:
 
 def import_program(source: object, request: Request) -> Imported:
     with guarded("reading the program"), mlir_context():
-        return frontends.load(source, request)
+        return load(source, request)
 
 
 def compile_program(

@@ -4,8 +4,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+import systolab.compiler.npu.dialect  # noqa: F401  (The import adds the operations.)
 from systolab.compiler.dialect import Standalone
-from systolab.compiler.mlir import import_late, ir
+from systolab.compiler.ir.bindings import import_late, ir
 
 # The bindings register a Python dialect's classes process-wide, so only one thread may load or use it at a time.
 _BINDINGS = threading.RLock()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from systolab.compiler.mlir import ir
+from systolab.compiler.ir.bindings import ir
 
 
 class Extension(Protocol):

@@ -11,8 +11,8 @@ class Offload:
     """An accelerator's steps for each stage. A program with several accelerators runs theirs in turn."""
 
     claim: Sequence[Step] = ()
-    """00: take operations (`ledger.claim`) or say why not (`origin.keep_on_host`), and create all the host work that
-    they need. The report's rows are drawn up next, and unclaimed `standalone` tensor operations go to the host."""
+    """00: take operations (`report_rows.claim`) or say why not (`origin.keep_on_host`), and create all the host work
+    that they need. The report's rows are listed next, and unclaimed `standalone` tensor operations go to the host."""
     tile: Sequence[Step] = ()
     """01, on tensors."""
     pad: Sequence[Step] = ()

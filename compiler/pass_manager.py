@@ -1,4 +1,10 @@
-"""Runs textual pipelines in which the project's passes and upstream's mix freely, and verifies after each pass."""
+"""Runs textual pipelines in which the project's passes and upstream's mix freely, and verifies after each pass.
+
+The project's passes are found by name: `--lower-systolic-to-func-call` is `tile/passes/lower_systolic_to_func_call.py`.
+A pass is a function `run(root, *, option=default, ...)` that changes the IR under `root`. Each option is an `int`, a
+`bool` or a `str`, as its default is; `strip_mining` is spelt `strip-mining=8` in a pipeline. A parameter called
+`target` receives the target description instead. The module's docstring is the pass's help.
+"""
 
 import importlib
 import inspect
@@ -9,11 +15,10 @@ from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
-from systolab.compiler import passes
-from systolab.compiler.diagnostics import diagnosed
-from systolab.compiler.faults import ALL_ON_HOST, guarded
-from systolab.compiler.mlir import ir, passmanager
-from systolab.compiler.query import body
+from systolab.compiler.ir.bindings import ir, passmanager
+from systolab.compiler.ir.diagnostics import diagnosed
+from systolab.compiler.ir.faults import ALL_ON_HOST, guarded
+from systolab.compiler.ir.query import body
 from systolab.errors import InputError
 from systolab.target.base import Target
 
@@ -22,7 +27,7 @@ Step = str | Callable[[ir.Operation], object]
 
 _MODULE = "builtin.module"
 _ACCELERATOR_GROUPS = ("blocks", "npu", "tile")
-"""The folders of passes that do not run when everything is on the host."""
+"""The folders whose passes do not run when everything is on the host."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,8 @@ class PassCall:
 @cache
 def project_passes() -> dict[str, str]:
     """Each pass's name and module. Nothing is imported until it runs."""
-    files = sorted(Path(passes.__path__[0]).glob("*/[!_]*.py"))
-    return {file.stem.replace("_", "-"): f"{passes.__name__}.{file.parent.name}.{file.stem}" for file in files}
+    files = sorted(Path(__file__).parent.glob("*/passes/[!_]*.py"))
+    return {file.stem.replace("_", "-"): f"{__package__}.{file.parents[1].name}.passes.{file.stem}" for file in files}
 
 
 def load_pass(name: str) -> ModuleType:
@@ -77,7 +82,7 @@ def _guarded(call: PassCall | Callable[[ir.Operation], object]) -> AbstractConte
     else:
         function = call.func if isinstance(call, partial) else call
         module, name = function.__module__, getattr(function, "__name__", type(function).__name__)
-    is_for_accelerator = module.startswith(tuple(f"{passes.__name__}.{group}." for group in _ACCELERATOR_GROUPS))
+    is_for_accelerator = module.startswith(tuple(f"{__package__}.{group}." for group in _ACCELERATOR_GROUPS))
     return guarded(f"running {name}", ALL_ON_HOST if is_for_accelerator else None)
 
 

@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from systolab.compiler import constant_pool, host, ledger, memory
-from systolab.compiler.elf import Pieces
 from systolab.compiler.extension import Extension
-from systolab.compiler.llvm_ir import translate
-from systolab.compiler.mlir import ir
+from systolab.compiler.host import memory
+from systolab.compiler.host import steps as host
+from systolab.compiler.host.codegen import constant_pool
+from systolab.compiler.host.codegen.elf import Pieces
+from systolab.compiler.host.codegen.llvm_ir import translate
+from systolab.compiler.ir.bindings import ir
 from systolab.compiler.offload import Offload
 from systolab.compiler.pass_manager import Step, run_passes
+from systolab.compiler.placement import report_rows
 from systolab.compiler.stages import Stages
 from systolab.target.base import Target
 
@@ -22,7 +25,7 @@ class Placed:
     """A program whose operations each know where they will run."""
 
     module: ir.Operation
-    rows: tuple[ledger.Row, ...]
+    rows: tuple[report_rows.Row, ...]
     snapshots: Mapping[str, ir.Operation]
 
 
@@ -47,7 +50,7 @@ def place(
     claims = [step for offload in offloads for step in offload.claim]
     leftovers = [partial(extension.take_back, reason=unclaimed_reason) for extension in extensions]
     run_passes(module, *claims, *leftovers, "canonicalize", target=target, verify=verify)
-    rows = ledger.draw_up(module, unclaimed_reason)
+    rows = report_rows.draw_up(module, unclaimed_reason)
     stage("00_3_placed.mlir", *host.TAKE_BACK, "canonicalize")
     return Placed(module, rows, snapshots)
 

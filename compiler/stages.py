@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from systolab import files
-from systolab.compiler.constants import bytes_of
 from systolab.compiler.context import entered
-from systolab.compiler.elf import Pieces
-from systolab.compiler.mlir import ir
-from systolab.compiler.query import find
+from systolab.compiler.host.codegen.elf import Pieces
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import bytes_of
+from systolab.compiler.ir.query import find
 
 CONSTANTS = "constants.bin"
 

@@ -14,7 +14,7 @@ struct systolab_descriptor {
   int64_t shape[]; /* the sizes, then the strides */
 };
 
-/* Defined by every compiled program (compiler/codegen.py). */
+/* Defined by every compiled program (compiler/host/codegen/object_file.py). */
 extern const int64_t systolab_memory_limit;
 void systolab_invoke(void **arguments);
 

@@ -1,11 +1,18 @@
-"""What all tests share: one seed, which is printed and can be replayed."""
+"""What all tests share: one seed, which is printed and can be replayed, and ways to run the commands."""
 
 import os
+import subprocess
+import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from systolab.cli.main import app
+from tests.programs import matmul
 
 SEED = int(os.environ.get("SYSTOLAB_TEST_SEED", "1"))
 
@@ -24,3 +31,34 @@ def rng(request):
     """A generator that depends on the seed and on the test's name alone, so a test replays by itself."""
     print(f"replay with: SYSTOLAB_TEST_SEED={SEED} pytest '{request.node.nodeid}'")
     return np.random.default_rng([SEED, zlib.crc32(request.node.nodeid.encode())])
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The current folder, with `gemm.mlir`."""
+    path = tmp_path / "mes études"
+    path.mkdir()
+    (path / "gemm.mlir").write_text(matmul(40, 96, 72))
+    monkeypatch.chdir(path)
+    return path
+
+
+@pytest.fixture
+def cli(folder):
+    """Runs a command in this process, and returns what it printed. Its errors come as exceptions."""
+    return lambda *arguments: CliRunner().invoke(app, arguments, catch_exceptions=False).output
+
+
+@pytest.fixture
+def start():
+    """Starts one of the environment's commands. It is killed when the test ends."""
+    processes = []
+
+    def start(name, *arguments, **options):
+        processes.append(subprocess.Popen([Path(sys.executable).with_name(name), *arguments], text=True, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from systolab.compiler.mlir import ir
-from systolab.compiler.query import producer
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.query import producer
 
 _VIEWS = tuple(f"memref.{name}" for name in ("cast", "collapse_shape", "expand_shape", "subview", "transpose"))
 _RETYPES = ("memref.view",)

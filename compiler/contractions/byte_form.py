@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import constant_int, tensor_constant
 from systolab.compiler.contractions.matmul_form import Multiply
 from systolab.compiler.dialect.contraction import Contraction, Factor
-from systolab.compiler.indexing import Access, access, identity, loops_in
-from systolab.compiler.mlir import arith, ir, scf
-from systolab.compiler.origin import Origin
-from systolab.compiler.query import Size, bits, element_type
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import arith, ir, scf
+from systolab.compiler.ir.constants import constant_int, tensor_constant
+from systolab.compiler.ir.indexing import Access, access, identity, loops_in
+from systolab.compiler.ir.origin import Origin
+from systolab.compiler.ir.query import Size, bits, element_type
 
 LONGEST_EXACT_SUM = 2**15
 """This many products of 9-bit numbers, each at most 255², cannot overflow an i32."""

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import constant_array, tensor_constant
 from systolab.compiler.contractions.ranges import within
 from systolab.compiler.contractions.terms import Leaf, Term
 from systolab.compiler.dialect.contraction import Factor
-from systolab.compiler.indexing import Access
-from systolab.compiler.mlir import bufferization, ir, tensor
-from systolab.compiler.origin import Origin
-from systolab.compiler.query import bits, integer_range
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import bufferization, ir, tensor
+from systolab.compiler.ir.constants import constant_array, tensor_constant
+from systolab.compiler.ir.indexing import Access
+from systolab.compiler.ir.origin import Origin
+from systolab.compiler.ir.query import bits, integer_range
 
 
 class NotOffloadable(Exception):

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from systolab.compiler import build
 from systolab.compiler.dialect.contraction import Contraction, Factor
-from systolab.compiler.indexing import Access, access, identity, is_plain, loops_in
-from systolab.compiler.mlir import ir, tensor
-from systolab.compiler.origin import Origin
-from systolab.compiler.query import element_type
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ir, tensor
+from systolab.compiler.ir.indexing import Access, access, identity, is_plain, loops_in
+from systolab.compiler.ir.origin import Origin
+from systolab.compiler.ir.query import element_type
 
 Multiply = Callable[[Contraction], ir.Value]
 """Creates the operations that compute a contraction, and returns its result."""

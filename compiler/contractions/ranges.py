@@ -1,9 +1,9 @@
 """What an integer can hold, judged from how it was made."""
 
-from systolab.compiler.constants import constant_array
-from systolab.compiler.mlir import ir
-from systolab.compiler.query import bits, body, integer_range, producer, terminator
-from systolab.compiler.structured import Structured
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import constant_array
+from systolab.compiler.ir.query import bits, body, integer_range, producer, terminator
+from systolab.compiler.ir.structured import Structured
 
 Range = tuple[int, int]
 """The least and the greatest value."""

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from systolab.compiler.constants import constant_int
 from systolab.compiler.contractions.aliasing import may_overlap
 from systolab.compiler.contractions.factors import NotOffloadable, as_tensor, factor_of
 from systolab.compiler.contractions.ranges import within
 from systolab.compiler.contractions.terms import Scope, Term, congruent
 from systolab.compiler.dialect.contraction import Contraction
-from systolab.compiler.indexing import identity, is_plain
-from systolab.compiler.mlir import ir
-from systolab.compiler.origin import origin_of
-from systolab.compiler.query import bits, body, integer_range, producer, terminator
-from systolab.compiler.structured import Structured
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import constant_int
+from systolab.compiler.ir.indexing import identity, is_plain
+from systolab.compiler.ir.origin import origin_of
+from systolab.compiler.ir.query import bits, body, integer_range, producer, terminator
+from systolab.compiler.ir.structured import Structured
 
 
 def recognize(nest: Structured, output: int) -> Contraction:

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from systolab.compiler.contractions.ranges import Range, value_range, within
-from systolab.compiler.indexing import Access, Index, is_plain, loops_in
-from systolab.compiler.mlir import ir
-from systolab.compiler.query import bits, integer_range, producer
-from systolab.compiler.structured import Structured
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.indexing import Access, Index, is_plain, loops_in
+from systolab.compiler.ir.query import bits, integer_range, producer
+from systolab.compiler.ir.structured import Structured
 
 _PRODUCERS_SEEN_THROUGH = 8
 

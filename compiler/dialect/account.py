@@ -1,7 +1,7 @@
 """`standalone.account`: the start of an operation that the report lists."""
 
 from systolab.compiler.dialect.base import Accesses, Standalone
-from systolab.compiler.mlir import ext, ir
+from systolab.compiler.ir.bindings import ext, ir
 
 
 class AccountOp(Standalone.Operation, name="account", traits=[Accesses(device=True)]):
@@ -12,7 +12,7 @@ class AccountOp(Standalone.Operation, name="account", traits=[Accesses(device=Tr
 
 
 class ClaimOp(Standalone.Operation, name="claim", traits=[Accesses(device=True)]):
-    """Asks for a row of the report, for the operation at its location. `ledger.py` numbers the rows.
+    """Asks for a row of the report, for the operation at its location. `report_rows.py` numbers the rows.
 
     `accelerator` is empty for the host. `details` are further fields of the row.
     Without `macs`, the row is only listed.

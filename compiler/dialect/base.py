@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
-from systolab.compiler.mlir import ext, ir
+from systolab.compiler.ir.bindings import ext, ir
 
 _MOST_REMEMBERED = 4096
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from systolab.compiler import build
-from systolab.compiler.constants import constant_int
 from systolab.compiler.dialect.base import Standalone, verifier
-from systolab.compiler.indexing import Access, from_map, is_plain, loops_in, to_map
-from systolab.compiler.mlir import ext, ir
-from systolab.compiler.query import Size, bits, element_type, static_shape
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ext, ir
+from systolab.compiler.ir.constants import constant_int
+from systolab.compiler.ir.indexing import Access, from_map, is_plain, loops_in, to_map
+from systolab.compiler.ir.query import Size, bits, element_type, static_shape
 
 
 class ContractionOp(Standalone.Operation, name="contraction", traits=[ext.Pure]):

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from typing import Any, Literal
 
-from systolab.compiler import build
 from systolab.compiler.dialect.base import Standalone, verifier
-from systolab.compiler.mlir import ext, ir
-from systolab.compiler.query import element_type, integer_range, static_shape
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ext, ir
+from systolab.compiler.ir.query import element_type, integer_range, static_shape
 
 MAX_FACTOR = 2**16 - 1
 MAX_SHIFT = 31

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from systolab.compiler.dialect.base import Accesses, Standalone, verifier
-from systolab.compiler.mlir import ext, ir
+from systolab.compiler.ir.bindings import ext, ir
 
 
 class RequireOp(Standalone.Operation, name="require", traits=[Accesses(device=True)]):

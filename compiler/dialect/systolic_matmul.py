@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from systolab.compiler.dialect.base import Accesses, Standalone, verifier
-from systolab.compiler.mlir import ext, ir
+from systolab.compiler.ir.bindings import ext, ir
 from systolab.target.tile import TileTarget
 
 TILE = TileTarget().dim

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from systolab.compiler.extension import Extension, Finder
-from systolab.compiler.mlir import ir
+from systolab.compiler.ir.bindings import ir
 from systolab.signature import Signature
 
 

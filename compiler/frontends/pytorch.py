@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from systolab.compiler.diagnostics import CompileError, error_at
 from systolab.compiler.frontends.base import Imported, Request
 from systolab.compiler.frontends.mlir import dialects, linking
 from systolab.compiler.frontends.mlir.entry import choose_entry, signature_of
-from systolab.compiler.mlir import import_late, ir
-from systolab.compiler.origin import Origin, origin_of
+from systolab.compiler.ir.bindings import import_late, ir
+from systolab.compiler.ir.diagnostics import CompileError, error_at
+from systolab.compiler.ir.origin import Origin, origin_of
+from systolab.compiler.ir.query import find
 from systolab.compiler.pass_manager import run_passes
-from systolab.compiler.query import find
 from systolab.errors import InputError
 from systolab.signature import Port, Signature, dtype_named
 

@@ -1,6 +1,6 @@
-"""The `npu` target's compiler, which docs/npu-compiler.md describes. Only `bridge` knows MLIR.
+"""The compiler for `npu`, which docs/npu-compiler.md describes.
 
-`layer` says what is computed, and `schedule` how it is cut into tiles. `tiling` lays the tiles out on the chip, `tiles`
-gives each one's commands, and `nest` the loops that issue them. The nest is written once and runs on two machines:
-`timeline` times it, and `bridge.emitter` turns it into IR. `search` picks a schedule.
+A `layer.Layer` says what is computed. `lowering` finds layers in the IR, and `search` chooses a schedule for each.
+`scheduling` has the loop nest that issues a layer's commands. The nest is written once and runs on two machines:
+`cost.timeline` times it, and `lowering.emitter` turns it into IR. `systolab.isa` defines the commands themselves.
 """

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from systolab.compiler.estimate.predictor import Predictor
 from systolab.compiler.offload import Offload
-from systolab.compiler.prediction.predictor import Predictor
 from systolab.device import Core, Device
 from systolab.errors import InputError
 

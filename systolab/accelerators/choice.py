@@ -10,7 +10,7 @@ from systolab.accelerators import accelerator_for
 from systolab.accelerators.base import Accelerator
 from systolab.compiler.extension import Extension
 from systolab.compiler.frontends.base import Imported
-from systolab.compiler.mlir import ir
+from systolab.compiler.ir.bindings import ir
 from systolab.errors import InputError
 from systolab.target.base import Target
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from systolab.accelerators.base import Accelerator, Tuning
-from systolab.compiler.npu.bridge.predictor import NpuPredictor
+from systolab.compiler.npu.passes.choose_npu_schedules import choose_schedules
+from systolab.compiler.npu.predictor import NpuPredictor
 from systolab.compiler.offload import Offload
-from systolab.compiler.passes.npu.choose_npu_schedules import choose_schedules
 from systolab.device import Core, Device
 from systolab.errors import InputError
 from systolab.sim import npu

@@ -5,8 +5,8 @@ from functools import partial
 
 from systolab.accelerators.base import Accelerator, Tuning
 from systolab.compiler.offload import Offload
-from systolab.compiler.passes.tile import apply_schedule
-from systolab.compiler.prediction.tile import TilePredictor
+from systolab.compiler.tile.cost import TilePredictor
+from systolab.compiler.tile.passes import apply_schedule
 from systolab.device import Core, Device
 from systolab.errors import InputError
 from systolab.sim import tile

@@ -14,7 +14,7 @@ from systolab.accelerators.choice import block_at
 from systolab.api.code import Code, Driver
 from systolab.api.header import HEADER_NAME, c_header
 from systolab.compiler.compilation import ObjectCode
-from systolab.compiler.ledger import Row
+from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import CONSTANTS, Stages, write_pieces
 from systolab.device import RUNTIME, Backend
 from systolab.errors import InputError

@@ -1,6 +1,6 @@
 """The C header through which a driver calls a compiled program."""
 
-from systolab.compiler.symbols import wrapper_name
+from systolab.compiler.ir.symbols import wrapper_name
 from systolab.signature import Port, Signature
 
 HEADER_NAME = "program.h"

@@ -7,12 +7,12 @@ from typing import Literal, get_args
 
 from systolab.api.program import checked_choice
 from systolab.api.trial import Trial, predicted_rows
-from systolab.compiler.ledger import Row
-from systolab.compiler.origin import is_called
-from systolab.compiler.pinning import Pins
+from systolab.compiler.estimate.forecast import Forecast
+from systolab.compiler.estimate.interpreter import Unpredictable
+from systolab.compiler.ir.origin import is_called
 from systolab.compiler.pipeline import Placed
-from systolab.compiler.prediction.forecast import Forecast
-from systolab.compiler.prediction.rehearsal import Unpredictable
+from systolab.compiler.placement.pinning import Pins
+from systolab.compiler.placement.report_rows import Row
 from systolab.errors import InputError, InternalError
 from systolab.progress import Progress
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from systolab.accelerators.base import Accelerator, Tuning
 from systolab.api.source import Examples, bound
+from systolab.compiler import estimation as program
+from systolab.compiler.estimate.forecast import Forecast
 from systolab.compiler.frontends.base import Imported
-from systolab.compiler.ledger import Row
 from systolab.compiler.offload import Offload
-from systolab.compiler.pinning import Pins, pinning
 from systolab.compiler.pipeline import Placed
-from systolab.compiler.prediction import program
-from systolab.compiler.prediction.forecast import Forecast
+from systolab.compiler.placement.pinning import Pins, pinning
+from systolab.compiler.placement.report_rows import Row
 from systolab.target import Target
 
 

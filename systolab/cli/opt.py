@@ -12,13 +12,13 @@ from pathlib import Path
 
 from systolab import files
 from systolab.accelerators.choice import Blocks
-from systolab.compiler import expectations
 from systolab.compiler.context import mlir_context
-from systolab.compiler.diagnostics import CompileError, Diagnostic
 from systolab.compiler.frontends.mlir import source
 from systolab.compiler.frontends.mlir.extended import parse_extended
-from systolab.compiler.llvm_ir import translate
-from systolab.compiler.mlir import ir
+from systolab.compiler.host.codegen.llvm_ir import translate
+from systolab.compiler.ir import expectations
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.diagnostics import CompileError, Diagnostic
 from systolab.compiler.pass_manager import load_pass, project_passes, run_passes
 from systolab.errors import InputError, SystolabError
 from systolab.target.loading import load_target, parse_settings

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from systolab.compiler import build
+from systolab.compiler.blocks.driver_calls import call_driver
 from systolab.compiler.dialect.require import RequireOp
-from systolab.compiler.driver_calls import call_driver
-from systolab.compiler.indexing import identity
-from systolab.compiler.mlir import ir, scf
-from systolab.compiler.origin import origin_of
-from systolab.compiler.query import Size
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ir, scf
+from systolab.compiler.ir.indexing import identity
+from systolab.compiler.ir.origin import origin_of
+from systolab.compiler.ir.query import Size
 
 
 def is_tensor(value: ir.Value, *elements: str, rank: int | None = None) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from systolab.compiler.mlir import ext, ir
+from systolab.compiler.ir.bindings import ext, ir
 from systolab.plugins.blame import explain
 from systolab.sim.stream.ports import Hardware
 

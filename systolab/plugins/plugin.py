@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from systolab.compiler import ledger, symbols
-from systolab.compiler.diagnostics import diagnosed
+from systolab.compiler.blocks.driver_calls import C_FUNCTION
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
-from systolab.compiler.driver_calls import C_FUNCTION
-from systolab.compiler.mlir import ir, tensor
-from systolab.compiler.origin import keep_on_host, origin_of
-from systolab.compiler.query import Size, element_type, find, replace_op
-from systolab.compiler.retyping import retype
-from systolab.compiler.structured import Structured
+from systolab.compiler.ir import symbols
+from systolab.compiler.ir.bindings import ir, tensor
+from systolab.compiler.ir.diagnostics import diagnosed
+from systolab.compiler.ir.origin import keep_on_host, origin_of
+from systolab.compiler.ir.query import Size, element_type, find, replace_op
+from systolab.compiler.ir.retyping import retype
+from systolab.compiler.ir.structured import Structured
+from systolab.compiler.placement import report_rows
 from systolab.errors import InputError
 from systolab.plugins.blame import blaming
 from systolab.plugins.dialect import Block, Operation, Values
@@ -77,7 +78,7 @@ class Plugin:
                     continue
                 for position, new in enumerate(new for new in self._own(op.operation.parent) if new not in earlier):
                     with ir.InsertionPoint(new):
-                        ledger.claim(self.name, 0 if position else _macs(op))
+                        report_rows.claim(self.name, 0 if position else _macs(op))
                     new.attributes[_HAS_ROW] = ir.UnitAttr.get()
                 self._replace(op, values)
 
@@ -92,7 +93,7 @@ class Plugin:
                 continue
             with ir.InsertionPoint(op), origin_of(op).location():
                 if _HAS_ROW not in op.attributes:
-                    ledger.claim(self.name, 0)
+                    report_rows.claim(self.name, 0)
                 self._lower(op, "offload")
         with blaming(self.name):
             sources = b"".join(file.read_bytes() for file in self.folder.glob("*.[ch]"))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from systolab.compiler.ledger import Row
+from systolab.compiler.placement.report_rows import Row
 from systolab.executable.counters import NO_OP, OpCounters
 from systolab.executable.timeline import DeviceTimeline
 from systolab.report.schema import Macs, OpReport, Report, Seconds, Share, Timeline

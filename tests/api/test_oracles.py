@@ -11,7 +11,7 @@ import systolab
 from systolab.api.oracles.base import Expected, compare
 from systolab.api.runner import Runner
 from systolab.cli.main import app
-from tests.onnx.models import Model, Quantization
+from tests.compiler.frontends.onnx.models import Model, Quantization
 from tests.programs import matmul
 
 SCALE = 0.05

@@ -6,8 +6,8 @@ from systolab.compiler.frontends.base import Imported, Request
 from systolab.compiler.frontends.mlir import dialects, layouts, linking
 from systolab.compiler.frontends.mlir.entry import choose_entry, signature_of
 from systolab.compiler.frontends.mlir.extended import parse_extended
-from systolab.compiler.mlir import ir
-from systolab.compiler.origin import Origin, origin_of
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.origin import Origin, origin_of
 
 
 def load(data: bytes, name: str, request: Request) -> Imported:

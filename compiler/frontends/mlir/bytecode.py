@@ -6,9 +6,9 @@ import sys
 from systolab.compiler.context import mlir_context
 from systolab.compiler.frontends.mlir.dialects import load_hidden_dialects
 from systolab.compiler.frontends.mlir.source import DEEPEST_NESTING
-from systolab.compiler.mlir import ir
-from systolab.compiler.origin import describe, origin_of
-from systolab.compiler.query import find
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.origin import describe, origin_of
+from systolab.compiler.ir.query import find
 from systolab.errors import InputError
 
 _TOO_DEEP = 3

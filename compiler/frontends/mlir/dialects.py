@@ -1,9 +1,9 @@
 """Lowers the dialects in which frameworks export programs to linalg and the dialects around it."""
 
-from systolab.compiler.diagnostics import error_at
-from systolab.compiler.mlir import import_late, ir
+from systolab.compiler.ir.bindings import import_late, ir
+from systolab.compiler.ir.diagnostics import error_at
+from systolab.compiler.ir.query import find
 from systolab.compiler.pass_manager import run_passes
-from systolab.compiler.query import find
 
 _LOADED_BY = {b"chlo": "stablehlo-legalize-quant-to-math", b"vhlo": "stablehlo-legalize-to-vhlo"}
 """The bindings cannot register these dialects, but a pass loads those that it depends on."""

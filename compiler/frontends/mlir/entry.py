@@ -1,9 +1,9 @@
 """Finds a module's entry function, and reads its signature."""
 
-from systolab.compiler import symbols
-from systolab.compiler.constants import dtype_of
-from systolab.compiler.diagnostics import error_at
-from systolab.compiler.mlir import func, ir
+from systolab.compiler.ir import symbols
+from systolab.compiler.ir.bindings import func, ir
+from systolab.compiler.ir.constants import dtype_of
+from systolab.compiler.ir.diagnostics import error_at
 from systolab.errors import InputError
 from systolab.signature import Port, Signature
 

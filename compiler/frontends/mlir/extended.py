@@ -3,12 +3,12 @@
 import re
 from functools import partial
 
-from systolab.compiler.diagnostics import CompileError, Diagnostic
 from systolab.compiler.extension import Extension, Finder
 from systolab.compiler.frontends.mlir import source
 from systolab.compiler.frontends.mlir.reader import parse_module
 from systolab.compiler.frontends.mlir.schedules import without_schedules
-from systolab.compiler.mlir import ir
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.diagnostics import CompileError, Diagnostic
 
 
 def parse_extended(data: bytes, name: str, find: Finder | None) -> tuple[ir.Module, tuple[Extension, ...]]:

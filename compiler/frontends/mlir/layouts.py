@@ -1,10 +1,10 @@
 """Memref layouts that upstream's later passes cannot allocate."""
 
-from systolab.compiler import build
-from systolab.compiler.diagnostics import error_at
-from systolab.compiler.mlir import func, ir, memref
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import func, ir, memref
+from systolab.compiler.ir.diagnostics import error_at
+from systolab.compiler.ir.query import find, static_shape
 from systolab.compiler.pass_manager import run_passes
-from systolab.compiler.query import find, static_shape
 
 
 def normalize(module: ir.Module, entry: func.FuncOp) -> None:

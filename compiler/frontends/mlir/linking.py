@@ -5,11 +5,11 @@ import sys
 from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 
-from systolab.compiler import symbols
-from systolab.compiler.diagnostics import error_at
-from systolab.compiler.mlir import func, ir
+from systolab.compiler.ir import symbols
+from systolab.compiler.ir.bindings import func, ir
+from systolab.compiler.ir.diagnostics import error_at
+from systolab.compiler.ir.query import body, find
 from systolab.compiler.pass_manager import run_passes
-from systolab.compiler.query import body, find
 
 _MOST_COPIED = 2_000
 """The operations that inlining may add. A function that calls another twice, thirty deep, would add billions."""

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from systolab.compiler.diagnostics import CompileError, Diagnostic, diagnosed, diagnostics_of
 from systolab.compiler.frontends.mlir import dialects, source
-from systolab.compiler.mlir import ir
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.diagnostics import CompileError, Diagnostic, diagnosed, diagnostics_of
 
 _UNNAMED = "-"
 """What the bindings call any source that they parse from memory."""

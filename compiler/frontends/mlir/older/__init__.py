@@ -6,12 +6,12 @@ placeholder that the parser accepts, and is then rebuilt through the API by `ope
 
 import re
 
-from systolab.compiler.diagnostics import error_at
 from systolab.compiler.frontends.mlir.older import operations, tosa
 from systolab.compiler.frontends.mlir.older.spellings import OLD_NAME, PLACEHOLDER, respell
-from systolab.compiler.mlir import ir
-from systolab.compiler.origin import Origin
-from systolab.compiler.query import find
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.diagnostics import error_at
+from systolab.compiler.ir.origin import Origin
+from systolab.compiler.ir.query import find
 
 __all__ = ["respell", "upgrade"]
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from systolab.compiler import build
-from systolab.compiler.indexing import identity
-from systolab.compiler.mlir import arith, ir, memref, tensor, vector
-from systolab.compiler.query import Size, element_type, static_shape
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import arith, ir, memref, tensor, vector
+from systolab.compiler.ir.indexing import identity
+from systolab.compiler.ir.query import Size, element_type, static_shape
 
 _ON_FLOATS = {"abs": "math.absf", "negf": "arith.negf", "max_signed": "arith.maximumf", "min_signed": "arith.minimumf"}
 _ON_FLOATS |= {name: f"arith.{name}f" for name in ("add", "sub", "mul", "div")}

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import array_of, dtype_of
-from systolab.compiler.mlir import ir
-from systolab.compiler.passes.frontend.strip_quantized_types import stored_as
-from systolab.compiler.query import element_type, producer, static_shape
+from systolab.compiler.frontends.passes.strip_quantized_types import stored_as
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import array_of, dtype_of
+from systolab.compiler.ir.query import element_type, producer, static_shape
 
 _RENAMED = {"div": "intdiv", "int_div": "intdiv", "reduce_prod": "reduce_product"}
 _MODES = {"nan_mode": "nan_mode", "rounding_mode": "rounding_mode", "mode": "resize_mode"}

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import tensor_constant
 from systolab.compiler.dialect.contraction import Contraction, Factor
 from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.frontends.onnx.emit.layout import buffer_order
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor, reshape
 from systolab.compiler.frontends.onnx.graph.nodes import Array, Node
-from systolab.compiler.indexing import Access, access, identity
-from systolab.compiler.mlir import ir
-from systolab.compiler.windows import sliding
+from systolab.compiler.host.windows import sliding
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import tensor_constant
+from systolab.compiler.ir.indexing import Access, access, identity
 
 _I32 = np.dtype(np.int32)
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import type_of
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor, elementwise
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, is_float
-from systolab.compiler.indexing import access, identity
-from systolab.compiler.mlir import arith, ir, math
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import arith, ir, math
+from systolab.compiler.ir.constants import type_of
+from systolab.compiler.ir.indexing import access, identity
 
 _F32 = np.dtype(np.float32)
 

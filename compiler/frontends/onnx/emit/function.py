@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from systolab.compiler import build
-from systolab.compiler.constants import type_of
 from systolab.compiler.frontends.onnx.emit import contractions, elementwise, movement, quantized
-from systolab.compiler.frontends.onnx.emit.borrowed import Borrowed
 from systolab.compiler.frontends.onnx.emit.origins import origins_of
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor
+from systolab.compiler.frontends.onnx.emit.via_torch_mlir import Borrowed
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Value, printable
 from systolab.compiler.frontends.onnx.refusals import Refusals
-from systolab.compiler.mlir import func, ir
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import func, ir
+from systolab.compiler.ir.constants import type_of
 
 ENTRY = "main"
 

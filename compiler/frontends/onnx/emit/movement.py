@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import type_of
 from systolab.compiler.frontends.onnx.emit.layout import inverse
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor, common_order, elementwise
 from systolab.compiler.frontends.onnx.graph.nodes import Node
-from systolab.compiler.indexing import access
-from systolab.compiler.mlir import arith, cf, ir, tensor
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import arith, cf, ir, tensor
+from systolab.compiler.ir.constants import type_of
+from systolab.compiler.ir.indexing import access
 
 
 def reshape(node: Node, x: Tensor) -> Tensor:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from systolab.compiler.frontends.onnx.emit.reasons import is_volume_pool, reason_for
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Source, Value
-from systolab.compiler.mlir import ir
-from systolab.compiler.origin import Origin
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.origin import Origin
 
 _VIEWS = (Own.RESHAPE, Own.TRANSPOSE)
 _CONVERSIONS = (Own.QUANTIZE, Own.DEQUANTIZE)

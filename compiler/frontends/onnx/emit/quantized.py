@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import tensor_constant, type_of
 from systolab.compiler.dialect.quantized import Addend, Pool, QuantizedAdd, Requantize
 from systolab.compiler.frontends.onnx.emit.contractions import as_image, from_image
 from systolab.compiler.frontends.onnx.emit.elementwise import cast_to
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own
-from systolab.compiler.mlir import arith, ir
-from systolab.compiler.windows import reduce_windows
+from systolab.compiler.host.windows import reduce_windows
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import arith, ir
+from systolab.compiler.ir.constants import tensor_constant, type_of
 
 
 def requantize(node: Node, sums: Tensor) -> Tensor:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from systolab.compiler import build
-from systolab.compiler.constants import tensor_constant, type_of
 from systolab.compiler.frontends.onnx.emit.layout import Layout, Run, buffer_order, inverse
 from systolab.compiler.frontends.onnx.graph.nodes import Array, Shape
-from systolab.compiler.indexing import Index, access
-from systolab.compiler.mlir import ir
-from systolab.compiler.origin import Origin
-from systolab.compiler.query import element_type
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import tensor_constant, type_of
+from systolab.compiler.ir.indexing import Index, access
+from systolab.compiler.ir.origin import Origin
+from systolab.compiler.ir.query import element_type
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from typing import NoReturn
 import onnx
 from onnx import shape_inference, version_converter
 
-from systolab.compiler.mlir import import_late, ir, passmanager
-from systolab.compiler.query import find
+from systolab.compiler.ir.bindings import import_late, ir, passmanager
+from systolab.compiler.ir.query import find
 
 _TO_TORCH = (
     # The stock pipeline spends 0.1 s on parsing its library of shape functions, which few operators need here.

@@ -7,15 +7,7 @@ from functools import reduce
 import numpy as np
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
-from systolab.compiler.frontends.onnx.graph.nodes import (
-    Invalid,
-    Node,
-    Own,
-    TensorType,
-    Unsupported,
-    Value,
-    constant,
-)
+from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Own, TensorType, Unsupported, Value, constant
 from systolab.compiler.frontends.onnx.graph.precision import in_float32
 
 _QUANTIZED_TYPES = ("int8", "uint8", "int16", "uint16")

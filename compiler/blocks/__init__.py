@@ -1,0 +1,1 @@
+"""What the compiler does for every block that a plugin adds."""

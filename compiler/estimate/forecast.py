@@ -1,0 +1,51 @@
+"""What a rehearsal finds: the counts that a run would give each row of the report, and the host's time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from systolab.compiler.placement.report_rows import Row
+from systolab.target.base import Target
+
+
+@dataclass
+class Totals:
+    """By row."""
+
+    macs: Counter[int] = field(default_factory=Counter)
+    host_cycles: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    unpriced: set[int] = field(default_factory=set)
+    """The rows whose time on the host depends on data."""
+
+    def add(self, other: "Totals", times: int) -> None:
+        self.macs.update({row: macs * times for row, macs in other.macs.items()})
+        for row, cycles in other.host_cycles.items():
+            self.host_cycles[row] += cycles * times
+        self.unpriced |= other.unpriced
+
+
+@dataclass(frozen=True)
+class Forecast:
+    target: Target
+    rows: Sequence[Row]
+    totals: Totals
+    counters: Mapping[int, Mapping[str, int]]
+    """The accelerators', by row."""
+
+    def accelerator_seconds(self, row: int) -> float:
+        return self.counters.get(row, {}).get("cycles", 0) / self.target.accelerator_hertz
+
+    def host_seconds(self, row: int) -> float:
+        return self.totals.host_cycles.get(row, 0) / self.target.host.hertz
+
+    def seconds(self, rows: Iterable[int] | None = None) -> float:
+        """Host and accelerator take turns, as they do in a simulation. Unpriced work counts for nothing."""
+        chosen = range(len(self.rows)) if rows is None else rows
+        return sum(self.accelerator_seconds(row) + self.host_seconds(row) for row in chosen)
+
+    def seconds_by_location(self) -> dict[str | None, float]:
+        """Each operation's, with the packing and copying that the host does on its behalf."""
+        seconds: defaultdict[str | None, float] = defaultdict(float)
+        for number, row in enumerate(self.rows):
+            seconds[row.location] += self.seconds([number])
+        return seconds

@@ -1,0 +1,62 @@
+"""From an imported program to its forecast, by way of stage 00 alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from systolab.compiler import pipeline
+from systolab.compiler.context import entered
+from systolab.compiler.estimate.evaluation import signed
+from systolab.compiler.estimate.facts import Fact, Shaped
+from systolab.compiler.estimate.forecast import Forecast
+from systolab.compiler.estimate.interpreter import Unpredictable, rehearse
+from systolab.compiler.estimate.predictor import Predictor
+from systolab.compiler.frontends.base import Imported
+from systolab.compiler.ir import symbols
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.faults import guarded
+from systolab.compiler.ir.query import body
+from systolab.compiler.offload import Offload
+from systolab.compiler.pass_manager import run_passes
+from systolab.target.base import Target
+
+
+def place(
+    imported: Imported, target: Target, offloads: Sequence[Offload], unclaimed_reason: str | None = None
+) -> pipeline.Placed:
+    """The import has verified the program. No code will come of this, so the passes are spared that cost."""
+    with guarded("placing the program"), entered(imported.module.context):
+        module = imported.module.operation.clone(ip=False).operation
+        return pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions, verify=False)
+
+
+def predict(
+    imported: Imported,
+    placed: pipeline.Placed,
+    target: Target,
+    predictors: Sequence[Predictor],
+    inputs: Mapping[str, NDArray[Any]],
+) -> Forecast:
+    """`inputs` are those that are known. `placed` is of no use to `pipeline.lower` afterwards."""
+    for row in placed.rows:
+        if row.accelerator and all(row.accelerator != predictor.accelerator for predictor in predictors):
+            raise Unpredictable(
+                f"{row.location or row.name}: error: {row.accelerator} has no cost model, so only a run can tell"
+                f" the cycles of this {row.name}"
+            )
+    with guarded("predicting the program"), entered(imported.module.context):
+        run_passes(placed.module, "lower-affine, scf-forall-to-for", verify=False)
+        entry = symbols.lookup(placed.module, imported.signature.entry)
+        assert entry is not None, "stage 00 keeps the entry's name"
+        ports = zip(imported.signature.inputs, body(entry).arguments, strict=True)
+        arguments = [_fact(inputs[port.name], value.type) if port.name in inputs else None for port, value in ports]
+        return rehearse(entry, arguments, placed.rows, predictors, target)
+
+
+def _fact(array: NDArray[Any], kind: ir.Type) -> Fact | None:
+    is_integer = array.dtype.kind in "biu"
+    if not isinstance(kind, ir.ShapedType):
+        return signed(int(array), kind) if is_integer else None
+    # A memref may be written before it is read.
+    return Shaped(array.shape, array if is_integer and isinstance(kind, ir.RankedTensorType) else None)

@@ -1,0 +1,78 @@
+"""Lower `standalone.requantize`, `standalone.quantized_add` and `standalone.pool` to `linalg.generic`, for the host."""
+
+from systolab.compiler.dialect.quantized import (
+    Addend,
+    Pool,
+    PoolOp,
+    QuantizedAdd,
+    QuantizedAddOp,
+    Requantize,
+    RequantizeOp,
+)
+from systolab.compiler.host.windows import reduce_windows
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import arith, ir, math
+from systolab.compiler.ir.indexing import identity
+from systolab.compiler.ir.query import find, integer_range, replace_op
+
+
+def run(root: ir.Operation) -> None:
+    lowerings = {
+        RequantizeOp.OPERATION_NAME: lambda op: _requantize(Requantize.of(op)),
+        QuantizedAddOp.OPERATION_NAME: lambda op: _add(QuantizedAdd.of(op)),
+        PoolOp.OPERATION_NAME: lambda op: _pool(Pool.of(op)),
+    }
+    for op in find(root, lowerings.__contains__):
+        with ir.InsertionPoint(op), op.location:
+            result = lowerings[op.operation.name](op)
+        replace_op(op, result)
+
+
+def _requantize(op: Requantize) -> ir.Value:
+    clamp, f32 = op.clamp, ir.F32Type.get()
+
+    def compute(total: ir.Value, scale: ir.Value) -> ir.Value:
+        scaled = arith.mulf(arith.sitofp(f32, total), scale)
+        # The bounds are whole, so clamping first changes nothing, and it keeps the conversion in range.
+        scaled = arith.maxnumf(scaled, build.scalar(f32, clamp.low - clamp.zero_point))
+        scaled = arith.minnumf(scaled, build.scalar(f32, clamp.high - clamp.zero_point))
+        rounded = arith.fptosi(build.integer(32), math.roundeven(scaled))
+        return build.cast(arith.addi(rounded, _i32(clamp.zero_point)), 8)
+
+    everywhere = identity(op.sums.type.rank)
+    inputs = [(op.sums, everywhere), (op.scale, everywhere[-1:] if op.scale.type.rank else ())]
+    return build.tabulate(op.sums.type.shape, build.integer(8), inputs, compute)
+
+
+def _add(op: QuantizedAdd) -> ir.Value:
+    def term(byte: ir.Value, side: Addend) -> ir.Value:
+        return arith.muli(_centred(byte, side.unsigned, side.zero_point), _i32(side.factor))
+
+    def compute(a: ir.Value, b: ir.Value) -> ir.Value:
+        total = arith.addi(arith.addi(term(a, op.a), term(b, op.b)), _i32(1 << (op.shift - 1)))
+        total = arith.addi(arith.shrsi(total, _i32(op.shift)), _i32(op.clamp.zero_point))
+        return build.cast(arith.minsi(arith.maxsi(total, _i32(op.clamp.low)), _i32(op.clamp.high)), 8)
+
+    kind = op.result_type()
+    inputs = [(side.tensor, identity(kind.rank)) for side in (op.a, op.b)]
+    return build.tabulate(kind.shape, kind.element_type, inputs, compute)
+
+
+def _pool(op: Pool) -> ir.Value:
+    def add(byte: ir.Value, total: ir.Value) -> ir.Value:
+        return arith.addi(total, _centred(byte, op.unsigned, op.zero_point))
+
+    windows = op.height, op.width
+    if op.kind == "sum":
+        return reduce_windows(op.image, windows, op.zero_point, (build.integer(32), 0), add)
+    least, _ = integer_range(8, op.unsigned)
+    larger = arith.maxui if op.unsigned else arith.maxsi
+    return reduce_windows(op.image, windows, least, (build.integer(8), least), larger)
+
+
+def _centred(byte: ir.Value, unsigned: bool, zero_point: int) -> ir.Value:
+    return arith.subi(build.cast(byte, 32, unsigned), _i32(zero_point))
+
+
+def _i32(number: int) -> ir.Value:
+    return build.scalar(build.integer(32), number)

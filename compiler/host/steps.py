@@ -1,0 +1,53 @@
+"""The host's steps in each stage of the pipeline."""
+
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.query import find
+from systolab.compiler.pass_manager import run_passes
+
+
+def _drop_equivalent_results(module: ir.Operation) -> None:
+    """Upstream's pass changes a function's type, and forgets the places that take its address."""
+    if not find(module, "func.constant"):
+        run_passes(module, "drop-equivalent-buffer-results")
+
+
+NORMALIZE = (
+    "convert-elementwise-to-linalg, insert-size-checks",
+    "lift-cf-to-scf, func.func(lower-vector-mask), decompose-aggregates, canonicalize, cse",
+    "fold-uniform-operands, sink-widenings, drop-met-requirements, canonicalize",
+)
+"""00, on what a frontend gives: few spellings, for the recognizer and the ledger to know."""
+
+TAKE_BACK = ("convert-contractions-to-linalg, convert-quantized-to-linalg, outline-matmuls",)
+"""00, last: what no accelerator claimed."""
+
+BUFFERIZE = (
+    "canonicalize, fuse-elementwise, canonicalize, expand-splat-constants",
+    "unshare-destinations, cut-long-chains, protect-tensor-arguments, drop-deallocations",
+    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
+    " allow-return-allocs-from-loops}",
+    "canonicalize",
+    _drop_equivalent_results,
+    "cse, canonicalize, scf-forall-to-for",
+    "buffer-loop-hoisting, promote-buffers-to-stack{max-alloc-size-in-bytes=256}",
+)
+"""03."""
+
+FREE_BUFFERS = (
+    "buffer-deallocation-pipeline{private-function-dynamic-ownership}",
+    "convert-bufferization-to-memref, optimize-allocation-liveness",
+)
+"""04, after the wrappers, which are the last to own a result."""
+
+LOWER = (
+    # Small operations gain nothing from vectors, and are easier to read as loops.
+    "outline-loop-nests, conv-vectorization{min-work=4096}, matmul-vectorization{min-work=4096}",
+    "lower-copies-to-loops, convert-linalg-to-loops, lower-requirements, internalize-symbols",
+    "func.func(lower-vector-multi-reduction), convert-vector-to-scf{full-unroll}",
+    "memref-expand, expand-strided-metadata, lower-affine, convert-complex-to-standard, canonicalize, cse",
+    "keep-loops-rolled, math-expand-ops{ops=clampf}, convert-math-to-funcs, arith-expand, convert-scf-to-cf",
+    "convert-vector-to-llvm, convert-math-to-llvm{approximate-log1p=false}, convert-math-to-libm",
+    "finalize-memref-to-llvm{use-generic-functions}, convert-to-llvm, reconcile-unrealized-casts",
+    "annotate-allocator",
+)
+"""07."""

@@ -1,0 +1,123 @@
+"""Constants, between IR and NumPy."""
+
+import binascii
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from systolab.compiler.ir.bindings import arith, ir
+from systolab.compiler.ir.query import producer
+from systolab.signature import dtype_named
+
+_NAMED_DTYPES: dict[str, type] = {
+    "i1": np.bool_,
+    "index": np.int64,
+    "f16": np.float16,
+    "f32": np.float32,
+    "f64": np.float64,
+    "complex<f32>": np.complex64,
+    "complex<f64>": np.complex128,
+}
+
+
+def dtype_of(element: ir.Type) -> np.dtype[Any] | None:
+    """The NumPy type with the same bytes, if there is one. Signless integers are read as signed."""
+    if isinstance(element, ir.IntegerType) and element.width in (8, 16, 32, 64):
+        return np.dtype(f"{'u' if element.is_unsigned else 'i'}{element.width // 8}")
+    if isinstance(element, ir.BF16Type):
+        return dtype_named("bfloat16")
+    named = _NAMED_DTYPES.get(str(element))
+    return np.dtype(named) if named else None
+
+
+def type_of(dtype: np.dtype[Any]) -> ir.Type:
+    """The signless MLIR type with the same bytes."""
+    if dtype.kind in "iu":
+        return ir.IntegerType.get_signless(8 * dtype.itemsize)
+    if dtype.name == "bfloat16":
+        return ir.BF16Type.get()
+    return next(ir.Type.parse(name) for name, named in _NAMED_DTYPES.items() if named == dtype)
+
+
+def constant_array(value: ir.Value) -> NDArray[Any] | None:
+    """What a scalar or tensor holds, if it is a constant or filled with one. The array may be read-only."""
+    if fill := producer(value, "linalg.fill", "tensor.splat", "tensor.from_elements"):
+        filler = fill.operands[0]
+        is_uniform = fill.operation.name != "tensor.from_elements" or len(fill.operands) == 1
+        if is_uniform and value.type.has_static_shape and filler.type == value.type.element_type:
+            scalar = constant_array(filler)
+            return None if scalar is None else np.broadcast_to(scalar, value.type.shape)
+    constant = producer(value, "arith.constant")
+    return array_of(constant.attributes["value"]) if constant else None
+
+
+def constant_int(value: ir.Value) -> int | None:
+    """The integer that a scalar, or every element of a tensor, is known to hold, read as signed."""
+    constant = producer(value, "arith.constant")
+    if constant and isinstance(attribute := constant.attributes["value"], ir.IntegerAttr):
+        return int(attribute.value)
+    array = constant_array(value)
+    if array is None or array.dtype.kind != "i" or array.size == 0:
+        return None
+    first = array.flat[0]
+    return int(first) if not any(array.strides) or (array == first).all() else None
+
+
+def array_of(attribute: ir.Attribute) -> NDArray[Any] | None:
+    """The contents of a number, `dense<...>` or `dense_resource<...>`."""
+    is_shaped = isinstance(attribute.type, ir.ShapedType)
+    dtype = dtype_of(attribute.type.element_type if is_shaped else attribute.type)
+    if dtype is None:
+        return None
+    if isinstance(attribute, ir.IntegerAttr | ir.FloatAttr | ir.BoolAttr):
+        return np.array(attribute.value).astype(dtype)
+    if isinstance(attribute, ir.DenseElementsAttr):
+        return None if dtype.kind in "Vc" else np.asarray(memoryview(attribute)).reshape(attribute.type.shape)
+    data = _resource_bytes(attribute)
+    if data is None or len(data) != dtype.itemsize * math.prod(attribute.type.shape):
+        return None
+    return np.frombuffer(data, dtype).reshape(attribute.type.shape)
+
+
+def bytes_of(attribute: ir.Attribute) -> memoryview | None:
+    """The bytes of a tensor of numbers that are not all the same, without a copy where the bindings allow it."""
+    if not isinstance(getattr(attribute, "type", None), ir.ShapedType):
+        return None
+    if isinstance(attribute, ir.DenseElementsAttr):
+        if attribute.is_splat:
+            return None
+        if isinstance(attribute.type.element_type, ir.BF16Type):  # The bindings give these up only in print.
+            _, found, rest = str(attribute).partition('"0x')
+            return memoryview(bytes.fromhex(rest[: rest.index('"')])) if found else None
+    array = array_of(attribute)
+    return None if array is None or array.dtype.kind == "b" else array.reshape(-1).view(np.uint8).data
+
+
+def is_resource(attribute: ir.Attribute) -> bool:
+    """The bindings do not give a `dense_resource<...>` as its own class."""
+    return not isinstance(attribute, ir.DenseElementsAttr) and str(attribute).startswith("dense_resource<")
+
+
+def dense_attribute(array: NDArray[Any]) -> ir.Attribute:
+    """A `dense<...>` tensor with the array's bytes."""
+    data = np.asarray(array, order="C")
+    if data.dtype.kind == "b":
+        return ir.DenseElementsAttr.get(data)
+    kind = ir.RankedTensorType.get(array.shape, type_of(array.dtype))
+    return ir.DenseElementsAttr.get(data.reshape(-1).view(np.uint8), type=kind)
+
+
+def tensor_constant(array: NDArray[Any]) -> ir.Value:
+    attribute = dense_attribute(array)
+    return arith.constant(attribute.type, attribute)
+
+
+def _resource_bytes(attribute: ir.Attribute) -> bytes | None:
+    """A resource's data. The bindings give it up only in print: `"0x`, four bytes of alignment, then the data."""
+    holder = ir.Module.create(ir.Location.unknown())
+    holder.operation.attributes["standalone.resource"] = attribute
+    text = holder.operation.get_asm(binary=True)
+    start = text.rfind(b': "0x')
+    return None if start < 0 else binascii.unhexlify(memoryview(text)[start + 13 : text.rindex(b'"')])

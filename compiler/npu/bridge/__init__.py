@@ -1,1 +1,0 @@
-"""Between IR and the plain values of `systolab.compiler.npu`."""

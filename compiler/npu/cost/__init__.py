@@ -1,0 +1,1 @@
+"""The cost model: the cycles that a layer takes under a schedule."""

@@ -1,0 +1,283 @@
+"""The cost model: when each of a nest's commands would start and end, and what the array would wait for meanwhile.
+
+It takes a step for each command, not for each cycle, and leaps over a loop's iterations once they have settled.
+"""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self, cast
+
+from systolab.compiler.npu.cost import timing
+from systolab.compiler.npu.cost.channel import Channel, Reader
+from systolab.compiler.npu.cost.closed_form import outline
+from systolab.compiler.npu.cost.hazards import Buffers, Writes
+from systolab.compiler.npu.cost.timing import Timing
+from systolab.compiler.npu.scheduling import nest
+from systolab.compiler.npu.scheduling.tiles import Span
+from systolab.compiler.npu.scheduling.tiling import Tiling
+from systolab.isa.calls import Command, Compute, Load, Matmul, Store
+from systolab.isa.machine import CAUSES, Counter, Engine, Size, Space
+from systolab.isa.numbers import Number, known
+from systolab.target.npu import NpuTarget
+
+_SETTLING_COMMANDS = 24
+"""A loop has settled after this many commands, and its pace is then measured over as many more."""
+_SETTLING_AT_EASE = 3
+"""The same, where loads and stores have time to spare, so that the array sets the pace from the start."""
+_SETTLING_IN_TURNS = 100
+"""The measure goes on for these many more where the array waits now for loads and now for stores."""
+
+
+LOAD, COMPUTE, STORE = Engine.LOAD, Engine.COMPUTE, Engine.STORE
+_COMMAND_BYTES = len(Counter)
+"""The driver's own counter follows the hardware's."""
+_NAMES = [*(counter.name.lower() for counter in Counter), "command_bytes"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The counters of docs/npu.md."""
+
+    counts: tuple[int, ...] = (0,) * len(_NAMES)
+
+    @property
+    def cycles(self) -> int:
+        return sum(self.counts[cause] for cause in CAUSES)
+
+    def by_name(self) -> dict[str, int]:
+        return {"cycles": self.cycles, **dict(zip(_NAMES, self.counts, strict=True))}
+
+    def __add__(self, other: Self) -> "Prediction":
+        return Prediction(tuple(map(operator.add, self.counts, other.counts)))
+
+
+class _Progress(NamedTuple):
+    clocks: list[float]
+    commands: list[float]
+    """Both for each engine."""
+    counters: list[float]
+    reading: list[float]
+
+
+class Timeline:
+    """A `nest.Machine` for layers whose numbers are all known. Times are cycles, and may be fractions."""
+
+    _reader: Reader
+
+    def __init__(self, target: NpuTarget) -> None:
+        self._target, self._costs = target, Timing(target)
+        self._capacities, self._cursors = target.capacities, [0] * len(Space)
+        self._buffers, self._writes = [Buffers() for _ in Space], Writes()
+        self._writer = Channel(self._costs, latency_after=target.memory_latency)
+        self._is_idle = True
+        self._free = [0.0 for _ in Engine]
+        """When each engine can take its next command."""
+        self._next_pass = self._last_pixel = 0.0
+        """When the array can have its next weights in place, and when it runs out of pixels."""
+        self._operands_loaded = self._extras_loaded = self._sums_free = self._answered = 0.0
+        self._collected = deque[float](maxlen=Size.MARKS_HELD)
+        """When the driver has read the counters at the latest marks. Each lets it hand over one more batch."""
+        self._layer_before = 0.0
+        """When it is over, and can disturb this one no more."""
+        self._settling = _SETTLING_COMMANDS
+        self._marks_share = 0.0
+        """Each compute's share of the time that the marks within its layer cost."""
+        self._counters, self._issued = [0.0 for _ in _NAMES], [0.0 for _ in Engine]
+        self.commands = 0
+        """How many it has taken a step for."""
+
+    def run(self, tiling: Tiling, following: Sequence[Sequence[int]] = ()) -> None:
+        """Queue a layer behind those before it. `following` has each engine's commands in the layers queued next."""
+        commands = tiling.commands()
+        if self._is_idle:
+            now = self._last_pixel + (timing.REFETCH if self._last_pixel else timing.FIRST_FETCH)
+            self._reader, self._is_idle = Reader(self._costs, now), False
+            self._collected.extend([0.0] * Size.MARKS_HELD)
+        # Each layer ends with a mark in every queue.
+        batches = [[count + 1 for count in counts] for counts in (commands, *following)]
+        self._reader.expect(list(zip(batches, self._collected, strict=False)))
+        for buffers in self._buffers:
+            buffers.begin_layer(self._free[LOAD])
+        self._writes.begin_layer(self._free[LOAD])
+        self._layer_before = self._answered
+        at_ease = None not in tiling.counts.values() and outline(tiling, self._costs).is_sure
+        self._settling = _SETTLING_AT_EASE if at_ease else _SETTLING_COMMANDS
+        marks = (sum(commands) - 1) // Size.BATCH_COMMANDS
+        self._collected.extend([0.0] * min(marks, Size.MARKS_HELD))
+        self._marks_share = marks * self._costs.mark_cycles / commands[COMPUTE]
+        self._counters[_COMMAND_BYTES] += marks * len(Engine) * self._target.command_bytes
+        nest.run(tiling, self)
+
+    def mark(self) -> None:
+        """End an operation."""
+        for engine in Engine:
+            idle = self._last_pixel if engine == COMPUTE else self._free[engine]
+            passed = max(self._reader.fetched(engine), idle)
+            self._reader.started(engine, passed)
+            self._free[engine] = passed + timing.MARK
+        self._collected.append(max(self._free) + timing.REFETCH)
+        self._counters[_COMMAND_BYTES] += len(Engine) * self._target.command_bytes
+
+    def drain(self) -> None:
+        """Wait until all results are in memory, as the host must before it reads one."""
+        if not self._is_idle:
+            self._counters[Counter.WAIT_STORES] += self._answered - self._last_pixel
+            self._last_pixel, self._is_idle = self._answered, True
+
+    def collect(self) -> Prediction:
+        """The counters since the last call."""
+        counters, self._counters = self._counters, [0.0 for _ in _NAMES]
+        return Prediction(tuple(map(round, counters)))
+
+    # ---- The machine ----
+
+    def cut(self, length: Number, size: int) -> Iterator[Span]:
+        """Runs the first iterations and the last. Those between them go at the pace of the latest."""
+        length = known(length)
+        last, start = (length - 1) // size * size, 0
+        settled, since, before, is_final = self.commands + self._settling, 0, None, False
+        while start < last:
+            yield Span(start, size)
+            start += size
+            if self.commands >= settled and start < last and self._last_pixel >= self._layer_before:
+                if before is None:
+                    settled, since, before = self.commands + self._settling, start, self._progress()
+                elif not is_final and self._causes_take_turns(before):
+                    settled, is_final = self.commands + _SETTLING_IN_TURNS, True
+                else:
+                    self._leap(before, (last - start) / (start - since))
+                    start = last
+        if length:
+            yield Span(last, length - last)
+
+    def when_zero(self, amount: Number, action: Callable[[], None]) -> None:
+        if not amount:
+            action()
+
+    def reserve(self, space: Space, size: int) -> int:
+        """As `npu_reserve` does."""
+        slot = self._cursors[space] + -self._cursors[space] % size
+        slot = slot if slot + size <= self._capacities[space] else 0
+        self._cursors[space] = slot + size
+        if space is Space.ACCUMULATORS:
+            self._sums_free = self._buffers[space].claim(slot, slot + size)
+        return slot
+
+    def issue(self, command: Command) -> None:
+        match cast(Command[int], command):  # The layer's numbers are all known, and so are those of its commands.
+            case Load() as load:
+                if load.bytes and load.rows and load.planes:
+                    self._load(load)
+            case Store() as store:
+                self._store(store)
+            case compute:
+                self._compute(compute)
+
+    # ---- The engines ----
+
+    def _start(self, engine: int, fetched: float, *awaited: float) -> float:
+        start = max(self._free[engine], fetched, *awaited)
+        self._reader.started(engine, start)
+        self._issued[engine] += 1
+        self.commands += 1
+        self._counters[_COMMAND_BYTES] += self._target.command_bytes
+        return start
+
+    def _load(self, load: Load[int]) -> None:
+        end = load.offset + (load.planes - 1) * load.plane_pitch + (load.rows - 1) * load.row_pitch + load.bytes
+        awaited = self._buffers[load.bank].claim(load.offset, end), self._writes.answered(load)
+        transfer = self._costs.load(load)
+        asked, complete = self._reader.load(self._start(LOAD, self._reader.fetched(LOAD), *awaited), transfer)
+        self._free[LOAD] = asked + 1
+        if load.bank <= Space.WEIGHTS:
+            self._operands_loaded = complete
+        else:
+            self._extras_loaded = complete
+        self._counters[Counter.BYTES_READ] += transfer.beats * self._target.bus_bytes
+
+    def _compute(self, command: Compute[int]) -> None:
+        fetched = self._reader.fetched(COMPUTE)
+        dim, counters, idle_since = self._target.dim, self._counters, self._last_pixel
+        for cause, until in (
+            (Counter.WAIT_COMMANDS, fetched),
+            (Counter.WAIT_LOADS, self._operands_loaded),
+            (Counter.WAIT_STORES, self._sums_free),
+        ):
+            if until > idle_since:
+                counters[cause] += until - idle_since
+                idle_since = until
+
+        passes, pixels, zero_reads = self._costs.work(command)
+        start = self._start(COMPUTE, fetched, self._operands_loaded, self._sums_free)
+        first_pass = max(start + dim + timing.WEIGHT_PIPELINE, self._next_pass + self._marks_share)
+        pace = max(pixels, dim)
+        last_pass = first_pass + (passes - 1) * pace + (zero_reads if pixels <= dim else 0)
+        self._next_pass, self._last_pixel = last_pass + pace, last_pass + pixels
+        # The next command starts as soon as the last pass has its weights.
+        self._free[COMPUTE] = max(last_pass - pace, start) + dim - timing.WEIGHT_PIPELINE
+        counters[Counter.BUSY] += passes * pixels
+        counters[Counter.WAIT_WEIGHTS] += self._last_pixel - idle_since - passes * pixels
+
+        if isinstance(command, Matmul):
+            self._buffers[Space.INPUTS].release(command.a, self._computed)
+            self._buffers[Space.WEIGHTS].release(command.b, self._computed)
+        else:
+            if command.in_height and command.in_width:
+                self._buffers[Space.INPUTS].release(command.input, self._computed)
+            self._buffers[Space.WEIGHTS].release(command.weights, self._computed)
+
+    def _store(self, store: Store[int]) -> None:
+        start = self._start(STORE, self._reader.fetched(STORE), self._computed, self._extras_loaded)
+        transfer, chunks, writer = self._costs.store(store), self._costs.chunks(store), self._writer
+        bursts = writer.cut(transfer)
+        writer.move(start + 1, bursts, transfer.beats / bursts, data=start + timing.TO_BUS, pace=chunks / bursts)
+        # While the bus is behind, the output stage is ahead of it by a queue of chunks.
+        queued = self._target.chunks_queued * self._costs.chunks_held(store, self._costs.stream_cycles(transfer))
+        read = max(start + chunks, writer.last_beat - timing.TO_BUS - queued)
+        self._free[STORE] = max(read, writer.asked) + 1
+        self._answered = writer.last_beat + self._target.memory_latency + timing.FROM_REPLY
+
+        self._writes.add(store, self._answered)
+        self._buffers[Space.ACCUMULATORS].release(store.accumulator, read + timing.SUMS_READ)
+        for step in store.steps:
+            if step.bank is not None:
+                self._buffers[step.bank].release(known(step.operand), self._answered)
+        self._counters[Counter.BYTES_WRITTEN] += transfer.beats * self._target.bus_bytes
+
+    @property
+    def _computed(self) -> float:
+        return self._last_pixel + 2 * self._target.dim + timing.ARRAY_EDGES
+
+    # ---- Leaps ----
+
+    def _progress(self) -> _Progress:
+        clocks = [self._operands_loaded, self._last_pixel, self._answered]
+        return _Progress(clocks, list(self._issued), list(self._counters), [self._reader.cycles])
+
+    def _causes_take_turns(self, before: _Progress) -> bool:
+        return all(
+            self._counters[cause] > before.counters[cause] for cause in (Counter.WAIT_LOADS, Counter.WAIT_STORES)
+        )
+
+    def _leap(self, before: _Progress, times: float) -> None:
+        """Repeat what has happened since `before`. Each engine keeps its own pace, and their waits do the rest."""
+        (loads, computes, stores), commands, counters, (reading,) = (
+            [(now - then) * times for now, then in zip(*pair, strict=True)]
+            for pair in zip(self._progress(), before, strict=True)
+        )
+        # Loads that fall back towards the array because they wait for something will not go on doing so.
+        loads = min(loads, max(computes, reading))
+        shifts = loads, computes, stores
+        self._counters = [count + more for count, more in zip(self._counters, counters, strict=True)]
+        self._issued = [count + more for count, more in zip(self._issued, commands, strict=True)]
+        self._free = [time + shift for time, shift in zip(self._free, shifts, strict=True)]
+        self._reader.leap(shifts, commands, reading)
+        self._writer.shift(stores)
+        self._operands_loaded += loads
+        self._next_pass += computes
+        self._last_pixel += computes
+        self._answered += stores
+        for space, buffers in enumerate(self._buffers):
+            buffers.shift(computes if space <= Space.WEIGHTS else stores)

@@ -1,0 +1,119 @@
+"""Finds the operations after a layer that the output stage can do on the result's way to memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from systolab.compiler.dialect.quantized import Addend, QuantizedAdd, QuantizedAddOp, Requantize, RequantizeOp
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import constant_array
+from systolab.compiler.ir.query import integer_range, producer, static_shape, users
+from systolab.isa import steps as isa
+
+RESHAPES = "tensor.collapse_shape", "tensor.expand_shape", "tensor.cast"
+
+
+@dataclass(frozen=True)
+class Epilogue:
+    """Steps of the output stage, with the tensors that they read."""
+
+    steps: tuple[isa.Step, ...] = ()
+    ops: tuple[ir.OpView, ...] = ()
+    """The operations that the steps replace, in order, with the reshapes between them."""
+    scales: ir.Value | None = None
+    """One for each position of the requantized tensor's last axis."""
+    residual: ir.Value | None = None
+
+    @staticmethod
+    def passing_bytes(unsigned: bool, zero_point: int = 0) -> "Epilogue":
+        """Stores values that fit a byte as they are, but for adding `zero_point`."""
+        low, high = integer_range(8, unsigned)
+        return Epilogue((isa.Requantize(scale=_bits(1.0), zero=zero_point, low=low, high=high),))
+
+    @property
+    def element_bytes(self) -> int:
+        return isa.element_bytes(self.steps)
+
+    def then(self, step: isa.Step) -> "Epilogue":
+        return replace(self, steps=(*self.steps, step))
+
+    def adding(self, add: QuantizedAdd, own: Addend, other: Addend) -> "Epilogue":
+        step: isa.Add = isa.Add(
+            a_zero=own.zero_point,
+            a_factor=own.factor,
+            b_unsigned=other.unsigned,
+            b_zero=other.zero_point,
+            b_factor=other.factor,
+            shift=add.shift,
+            zero=add.clamp.zero_point,
+            low=add.clamp.low,
+            high=add.clamp.high,
+        )
+        return replace(self.then(step), residual=other.tensor)
+
+
+def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
+    if not isinstance(op, RequantizeOp):
+        return None
+    requantize = Requantize.of(op)
+    step: isa.Requantize = isa.Requantize(
+        zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high
+    )
+    if (scales := constant_array(requantize.scale)) is not None and scales.size and (scales == scales.flat[0]).all():
+        return epilogue.then(replace(step, scale=_bits(scales.flat[0])))
+    if not static_shape(requantize.scale):
+        return None
+    return replace(epilogue.then(replace(step, per_column=True)), scales=requantize.scale)
+
+
+def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
+    before = epilogue.steps[-1] if epilogue.steps else None
+    if not isinstance(op, QuantizedAddOp) or not isinstance(before, isa.Requantize) or op.a == op.b:
+        return None
+    add = QuantizedAdd.of(op)
+    own, other = (add.a, add.b) if add.a.tensor == value else (add.b, add.a)
+    # Of two fresh layers the later one adds, for then the other's result is in memory.
+    rival = producer(source_of(other.tensor), RequantizeOp.OPERATION_NAME)
+    if rival and (path := _path_to_only_user(rival.result)) and isinstance(path[-1], QuantizedAddOp):
+        return None
+    least, most = integer_range(8, own.unsigned)
+    return epilogue.adding(add, own, other) if least <= before.low <= before.high <= most else None
+
+
+_MATCHERS: tuple[Callable[[Epilogue, ir.OpView, ir.Value], Epilogue | None], ...] = (_requantize, _add)
+"""In the order of the hardware's steps. Each gets the epilogue so far, the one operation that uses its result, and that
+result. It returns the epilogue with a step that does the operation, or None."""
+
+
+def epilogue_of(sums: ir.Value) -> Epilogue:
+    """As many steps as follow from i32 sums of a static shape, while each result has one user."""
+    epilogue, value = Epilogue(), sums
+    for matcher in _MATCHERS:
+        path = _path_to_only_user(value)
+        operand = path[-2].result if len(path) > 1 else value
+        if path and None not in static_shape(operand) and (longer := matcher(epilogue, path[-1], operand)):
+            epilogue, value = replace(longer, ops=epilogue.ops + path), path[-1].result
+    return epilogue
+
+
+def source_of(value: ir.Value) -> ir.Value:
+    """The tensor of which `value` is a reshape."""
+    while (reshape := producer(value, *RESHAPES)) and isinstance(reshape.operands[0].type, ir.RankedTensorType):
+        value = reshape.operands[0]
+    return value
+
+
+def _path_to_only_user(value: ir.Value) -> tuple[ir.OpView, ...]:
+    """The reshapes by which `value` reaches its only user, and that user, if they are all in its block."""
+    block, path = value.owner.operation.block, []
+    while len(found := set(users(value))) == 1 and (user := found.pop()).operation.block == block:
+        path.append(user)
+        if user.operation.name not in RESHAPES:
+            return tuple(path)
+        value = user.result
+    return ()
+
+
+def _bits(scale: float) -> int:
+    return int(np.float32(scale).view(np.uint32))

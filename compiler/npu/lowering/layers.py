@@ -1,0 +1,91 @@
+"""Creates a layer with the transfers around it, and the layers of pools and adds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import gcd, prod
+from typing import Any
+
+import numpy as np
+
+from systolab.compiler.dialect.quantized import Pool, QuantizedAdd, Window
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import tensor_constant
+from systolab.compiler.ir.polynomial import number
+from systolab.compiler.ir.query import Size, integer_range
+from systolab.compiler.npu.dialect.layers import AllocateOp, DownloadOp, LayerOp, UploadOp
+from systolab.compiler.npu.layer import Axis, Layer, Operand
+from systolab.compiler.npu.lowering.epilogue import Epilogue
+from systolab.isa.machine import Kind
+
+_FULL_ROW = 64
+"""Bytes: a multiple of every `dim`, and of every bus word."""
+
+
+def emit_layer(layer: Layer, tensors: Mapping[str, ir.Value], shape: Sequence[Size]) -> ir.Value:
+    """Upload each operand, run the layer, and download its result. A later pass removes the needless trips."""
+    index = ir.IndexType.get()
+    buffers = {name: UploadOp(index, value).address for name, value in tensors.items()}
+    buffers["output"] = AllocateOp(index, build.index(build.product([layer.output_bytes, *shape]))).address
+    placed: dict[str, Any] = {name: replace(o, buffer=number(buffers[name])) for name, o in layer.operands().items()}
+    LayerOp.emit(replace(layer, **placed))
+    kind = build.tensor_type(shape, build.integer(8 * layer.output_bytes))
+    operands = [buffers["output"], *(size for size in shape if not isinstance(size, int))]
+    return ir.Operation.create(DownloadOp.OPERATION_NAME, [kind], operands).result
+
+
+def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
+    """The result of the epilogue's last operation, or the pool's own if it has none."""
+    batch, rows, pixels, channels = pool.image.type.shape
+    shape = (epilogue.ops[-1].result.type if epilogue.ops else pool.result_type()).shape
+    height, width = _axis(pool.height, rows), _axis(pool.width, pixels)
+    zero = pool.zero_point
+    if pool.kind == "max":
+        zero = integer_range(8, pool.unsigned)[0]
+        epilogue = Epilogue.passing_bytes(pool.unsigned, zero)
+
+    def image(rows: Any, pixels: Any, size: int) -> Operand:
+        pixel = channels * size
+        return Operand(0, y=pixels * pixel, x=pixel, n=size, repeats=(rows * pixels * pixel,))
+
+    tensors = {"input": pool.image}
+    fields: dict[str, Any] = {"steps": epilogue.steps}
+    fields["output"] = image(height.outputs, width.outputs, epilogue.element_bytes)
+    if epilogue.scales is not None:
+        tensors["scales"], fields["scales"] = epilogue.scales, Operand(0, n=4, repeats=(0,))
+    if epilogue.residual is not None:
+        tensors["residual"], fields["residual"] = epilogue.residual, fields["output"]
+    source = image(rows, pixels, 1)
+
+    if pool.kind == "sum" and _covers(height) and _covers(width):
+        # A pool would take a pass for each pixel. A product with a row of ones sums dim pixels in a pass.
+        tensors |= {"input": tensor_constant(np.ones(rows * pixels, np.int8)), "weights": pool.image}
+        fields |= {"input": Operand(0, c=1, repeats=(0,)), "weights": replace(source, y=0, x=0, c=channels)}
+        fields |= {"channels": rows * pixels, "weights_unsigned": pool.unsigned, "weight_zero": zero}
+        return emit_layer(Layer(Kind.DENSE, Axis(), channels, repeats=(batch,), **fields), tensors, shape)
+    fields |= {"input": source, "width": width, "input_unsigned": pool.unsigned, "input_zero": zero}
+    return emit_layer(Layer(Kind[pool.kind.upper()], height, channels, repeats=(batch,), **fields), tensors, shape)
+
+
+def emit_add(add: QuantizedAdd) -> ir.Value:
+    """One operand passes through the array as it is, and the other is the residual."""
+    shape = add.a.tensor.type.shape
+    count = prod(shape)
+    # Any factor of the count will do for a row. One that fills the array's lanes is best, and else a long one.
+    lengths = [gcd(count, _FULL_ROW), *(prod(shape[axis:]) for axis in reversed(range(len(shape))))]
+    columns = next((length for length in lengths if 2 * length >= _FULL_ROW), count)
+    matrix, rows = Operand(0, y=columns, n=1), count // columns
+    steps = Epilogue.passing_bytes(add.a.unsigned).adding(add, add.a, add.b).steps
+    layer = Layer(
+        Kind.SUM, Axis(rows, rows), columns, matrix, matrix, residual=matrix, input_unsigned=add.a.unsigned, steps=steps
+    )
+    return emit_layer(layer, {"input": add.a.tensor, "residual": add.b.tensor}, shape)
+
+
+def _axis(window: Window, length: int) -> Axis:
+    return Axis(window.count(length), length, window.size, window.stride, window.dilation, window.before, window.after)
+
+
+def _covers(axis: Axis) -> bool:
+    """Whether there is one window, which holds each position once."""
+    return axis.taps == axis.length and axis.dilation == 1 and not axis.before and not axis.after

@@ -1,0 +1,50 @@
+"""Lay out each layer's constant weights in the tiles of its schedule, so that loads read them in long bursts."""
+
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.constants import constant_array, tensor_constant
+from systolab.compiler.ir.faults import working_on
+from systolab.compiler.ir.polynomial import number
+from systolab.compiler.ir.query import find, users
+from systolab.compiler.npu.dialect.layers import LayerOp, UploadOp
+from systolab.compiler.npu.layer import Operand
+from systolab.compiler.npu.lowering.program import constant_weights
+
+
+def run(root: ir.Operation) -> None:
+    for op in find(root, LayerOp.OPERATION_NAME):
+        layer = op.layer()
+        schedule, upload = op.schedule(layer), constant_weights(layer)
+        if schedule is None or upload is None or (weights := constant_array(upload.tensor)) is None:
+            continue
+        with working_on(op):
+            tiled, repeats = _tiled(weights, layer, schedule.n)
+        with ir.InsertionPoint(upload), upload.location:
+            address = UploadOp(ir.IndexType.get(), tensor_constant(tiled)).address
+        with ir.InsertionPoint(op), op.location:
+            LayerOp.emit(
+                replace(layer, weights=Operand(number(address), repeats=repeats), weights_tiled=True), schedule
+            )
+        op.erase()
+        for unused in (upload.result, upload.operands[0]):
+            if not users(unused):
+                unused.owner.erase()
+
+
+def _tiled(weights: NDArray[Any], layer: Any, columns: int) -> tuple[NDArray[Any], tuple[int, ...]]:
+    """The weights, and their new stride for each of the layer's repeats."""
+    w = layer.weights
+    counts = [count if stride else 1 for count, stride in zip(layer.repeats, w.repeats, strict=True)]
+    shape = [*counts, layer.height.taps * layer.width.taps, layer.channels, layer.columns]
+    view = np.ndarray(shape, np.int8, np.ascontiguousarray(weights).data, w.offset, (*w.repeats, w.tap, w.c, w.n))
+    tiled, depth = np.empty([*counts, prod(shape[-3:])], np.int8), prod(shape[-3:-1])
+    for start in range(0, layer.columns, columns):
+        tiled[..., start * depth : (start + columns) * depth] = view[..., start : start + columns].reshape(*counts, -1)
+    strides = tuple(prod(shape[axis + 1 :]) if stride else 0 for axis, stride in enumerate(w.repeats))
+    return tiled.reshape(-1), strides

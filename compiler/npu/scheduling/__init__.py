@@ -1,0 +1,1 @@
+"""How a layer is cut into tiles, and the loops that issue each tile's commands."""

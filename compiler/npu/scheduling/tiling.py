@@ -1,0 +1,154 @@
+"""A layer under a schedule: how its tiles lie in the on-chip memories, and which of them stay there."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import prod
+from typing import NamedTuple, cast
+
+from systolab.compiler.npu.layer import Axis, Layer
+from systolab.compiler.npu.scheduling.schedule import Schedule
+from systolab.isa.calls import MAX_COUNT
+from systolab.isa.machine import Kind, Space
+from systolab.isa.numbers import Number, at_most, ceil_div, known, round_up
+from systolab.target.npu import NpuTarget
+
+
+class Buffer(NamedTuple):
+    """How one operand uses its space."""
+
+    size: int
+    """Of one tile."""
+    depends_on: str
+    """The loops, of m, n and k, whose iterations need different tiles."""
+    held_across: str | None = None
+    """The loop, m or n, that the operand does not depend on, if its tiles stay for all of that loop's iterations."""
+    tiles: int = 1
+    """How many tiles then stay."""
+
+
+@dataclass(frozen=True)
+class Tiling:
+    layer: Layer
+    schedule: Schedule
+    """With no tile larger than the layer."""
+    target: NpuTarget
+    counts: dict[str, int | None]
+    """The iterations of the loops over pixels (m), columns (n) and the reduction (k), where they are known."""
+    reach: tuple[int, int]
+    """The most rows, and pixels of a row, that a tile reads of the input."""
+    pixel_pitch: int
+    row_pitch: int
+    """Of the input: from row to row of pixels or, if it is transposed, from channel to channel."""
+    column_pitch: int
+    """Of the weights."""
+    zeros_offset: int
+    """Where the columns' zero points follow a tile of weights."""
+    buffers: dict[Space, Buffer]
+
+    @property
+    def known_layer(self) -> Layer[int]:
+        """For the cost model, which is given only layers whose numbers are all known."""
+        return cast(Layer[int], self.layer)
+
+    def as_run(self) -> "Tiling":
+        """With the iterations of every loop, once the layer's sizes are all known."""
+        return replace(self, counts=tile(self.layer, self.schedule, self.target).counts)
+
+    def commands(self) -> tuple[int, int, int]:
+        """How many loads, computes and stores there are. A loop whose length is not known counts once."""
+        m, n, k = (count or 1 for count in self.counts.values())
+        loads = 0
+        for space, (_, depends_on, across, _) in self.buffers.items():
+            each = 0 if space == Space.ACCUMULATORS else 2 if space == Space.WEIGHTS and self.layer.weight_zeros else 1
+            loads += each * (1 if across == "m" else m) * (1 if across == "n" else n) * (k if "k" in depends_on else 1)
+        repeats = prod(count for count in self.layer.repeats if isinstance(count, int))
+        return repeats * loads, repeats * m * n * k, repeats * m * n
+
+    def faults(self) -> Iterator[str]:
+        """Why the target cannot run it."""
+        s, layer, room = self.schedule, self.layer, self.target.capacities
+        for space, buffer in self.buffers.items():
+            if buffer.size > room[space]:
+                unit = "vectors" if space == Space.ACCUMULATORS else "bytes"
+                yield f"a tile needs {buffer.size:,} {unit} of the {space.name.lower()}, which hold {room[space]:,}"
+        if s.ky > 1 and s.kx != layer.width.taps:
+            yield "a tile with several rows of taps needs whole rows"
+        reach = [known(layer.height.span(s.m, s.ky)), known(layer.width.span(s.x, s.kx))]
+        if max(s.n, s.k, s.ky * s.kx, *reach) > MAX_COUNT // 2:
+            yield f"a tile reaches across more than {MAX_COUNT // 2:,} positions"
+
+
+def tile(layer: Layer, schedule: Schedule, target: NpuTarget) -> Tiling:
+    height, width, dim = layer.height, layer.width, target.dim
+    lengths = height.outputs, layer.columns, layer.channels, width.outputs, height.taps, width.taps
+    wanted = schedule.m, schedule.n, schedule.k, schedule.x, schedule.ky, schedule.kx
+    m, n, k, x, ky, kx = sizes = list(map(at_most, wanted, lengths))
+    counts = {
+        "m": _iterations((height.outputs, m), (width.outputs, x)),
+        "n": _iterations((layer.columns, n)),
+        "k": _iterations((height.taps, ky), (width.taps, kx), (layer.channels, k)),
+    }
+
+    reach = _reach(height, m, ky), _reach(width, x, kx)
+    pixel_pitch = k if layer.kind == Kind.DENSE else n
+    if layer.input_transposed:
+        row_pitch = _congruent(m, 1, dim)
+        input_size = k * row_pitch
+    else:
+        row_pitch = reach[1] * pixel_pitch
+        # A pass goes on into the window's next row if that starts in the next lane.
+        if ky > 1 and pixel_pitch % dim and height.dilation == 1 and layer.kind != Kind.MAX:
+            row_pitch = _congruent(row_pitch, kx * pixel_pitch, dim)
+        input_size = reach[0] * row_pitch
+    column_pitch = _congruent(ky * kx * k, 1, dim) if layer.weights_transposed else 1
+    zeros_offset = n * (column_pitch if layer.weights_transposed else ky * kx * k)
+
+    room, vectors = target.capacities, ceil_div(n, dim)
+    # Stores wait while the array works in their bank of the accumulators, so tiles take whole banks.
+    sums = round_up(m * x * vectors, room[Space.ACCUMULATORS] // target.accumulator_banks)
+    uses = {Space.ACCUMULATORS: (sums, "mn"), Space.INPUTS: (input_size, "mk" if layer.kind == Kind.DENSE else "mnk")}
+    if layer.weights:
+        uses[Space.WEIGHTS] = zeros_offset + (n if layer.weight_zeros else 0), "nk"
+    if layer.bias:
+        size = vectors * target.vector_bytes
+        uses[Space.BIASES] = (m * x * size, "mn") if layer.bias.varies_by_pixel else (size, "n")
+    if layer.scales:
+        uses[Space.SCALES] = vectors * target.vector_bytes, "n"
+    if layer.residual:
+        uses[Space.RESIDUALS] = m * x * n, "mn"
+    buffers = {space: _buffer(*use, schedule.order + "k", counts, room[space]) for space, use in uses.items()}
+
+    fitted = schedule if tuple(sizes) == wanted else Schedule(m, n, k, x, ky, kx, schedule.order)
+    return Tiling(layer, fitted, target, counts, reach, pixel_pitch, row_pitch, column_pitch, zeros_offset, buffers)
+
+
+def _buffer(size: int, depends_on: str, loops: str, counts: dict[str, int | None], room: int) -> Buffer:
+    """An operand is held whenever that saves loads and it fits."""
+    across = "n" if "n" not in depends_on else "m" if "m" not in depends_on else None
+    if across is None or counts[across] == 1:
+        return Buffer(size, depends_on)
+    tiles = 1
+    for loop in loops.partition(across)[2]:
+        count = counts[loop] if loop in depends_on else 1
+        if count is None:
+            return Buffer(size, depends_on)
+        tiles *= count
+    return Buffer(size, depends_on, across, tiles) if tiles * size <= room else Buffer(size, depends_on)
+
+
+def _iterations(*cuts: tuple[Number, int]) -> int | None:
+    count = 1
+    for length, size in cuts:
+        if not isinstance(length, int):
+            return None
+        count *= -(-length // size)
+    return count
+
+
+def _reach(axis: Axis, outputs: int, taps: int) -> int:
+    """The most positions of the input that a tile needs."""
+    return max(at_most(known(axis.span(outputs, taps)), axis.length), 1)
+
+
+def _congruent(at_least: int, residue: int, modulus: int) -> int:
+    return at_least + (residue - at_least) % modulus

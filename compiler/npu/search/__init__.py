@@ -1,0 +1,1 @@
+"""Chooses each layer's schedule, with the help of the cost model."""

@@ -1,8 +1,0 @@
-"""Vectorize matmuls and other reductions without windows, on memrefs, in strips as `conv-vectorization` does."""
-
-from systolab.compiler import strips
-from systolab.compiler.mlir import ir
-
-
-def run(root: ir.Operation, *, strip_mining: int = 0, min_work: int = 0) -> None:
-    strips.vectorize(root, windows=False, width=strip_mining, min_work=min_work)

@@ -1,1 +1,0 @@
-"""Passes that join a program to its C caller and to the runtime."""

@@ -1,0 +1,34 @@
+"""Keeps chosen operations from the accelerators."""
+
+from collections.abc import Mapping, Sequence
+
+from systolab.compiler.host.passes import convert_contractions_to_linalg, convert_quantized_to_linalg
+from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.origin import describe, keep_on_host, origin_of
+from systolab.compiler.ir.query import find
+from systolab.compiler.offload import Offload
+
+Pins = Mapping[str | None, str]
+"""Why the operations at each location stay on the host."""
+
+_INITIALIZERS = ("linalg.fill", "linalg.broadcast")
+_INITIALIZING = "starts the sums from their bias, or from zero"
+
+
+def pinning(pins: Pins, dialects: Sequence[str] = ()) -> Offload:
+    """It goes ahead of the accelerators, and takes these operations back before any can be claimed.
+
+    Those of blocks' `dialects` only get their reason, and so no block claims them.
+    """
+
+    def is_work(name: str) -> bool:
+        return name.partition(".")[0] in ("linalg", "standalone", *dialects)
+
+    def pin(module: ir.Operation) -> None:
+        for op in find(module, is_work) if pins else ():
+            if reason := pins.get(describe(origin_of(op).place)):
+                keep_on_host(op, _INITIALIZING if op.operation.name in _INITIALIZERS else reason)
+                is_contraction = op.operation.name == "standalone.contraction"
+                (convert_contractions_to_linalg if is_contraction else convert_quantized_to_linalg).run(op)
+
+    return Offload(claim=[pin])

@@ -1,0 +1,70 @@
+"""Runs a list of driver calls on a backend, or in NumPy."""
+
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from systolab import executable
+from systolab.device import RUNTIME
+from systolab.sim import npu
+from systolab.target.npu import NpuTarget
+from tests.rtl.npu import calls
+
+DEFAULT = NpuTarget()
+
+_FUNCTIONS = [
+    *(calls.BeginOp, calls.Synchronize, calls.HostCopy),
+    *(calls.Load, calls.Matmul, calls.Convolve, calls.Store, calls.StoreQuantized, calls.StoreAdded),
+    *(calls.Reset, calls.WriteRegister, calls.Corrupt, calls.AwaitError),
+]
+
+
+@dataclass(frozen=True)
+class Result:
+    memory: np.ndarray
+    ops: dict
+    """Each operation's counters."""
+    statuses: list
+    """What each `AwaitError` read."""
+
+    @property
+    def total(self):
+        return sum(map(Counter, self.ops.values()), Counter())
+
+
+def smallest(dim, bus_bits, **settings):
+    scratchpad, accumulator = NpuTarget.smallest_memories(dim)
+    return NpuTarget(dim=dim, bus_bits=bus_bits, scratchpad_kib=scratchpad, accumulator_kib=accumulator, **settings)
+
+
+def expect(target, program, memory):
+    machine = calls.Reference(target, memory)
+    for call in program:
+        call.apply(machine)
+    return machine.memory
+
+
+def replay(target, backend, program, memory, device=npu.device):
+    records = np.zeros((len(program), 32), np.int64)
+    for record, call in zip(records, program, strict=True):
+        values = (_FUNCTIONS.index(type(call)), *call.arguments())
+        record[: len(values)] = values
+    devices, main = [device(target)], Path(__file__).with_suffix(".c")
+    with tempfile.TemporaryDirectory() as name:
+        binary, script, image = (Path(name, each) for each in ("replay", "calls", "memory"))
+        records.tofile(script)
+        memory.tofile(image)
+        executable.link(binary, [], [main], devices, backend, include_dirs=[RUNTIME / "npu"])
+        outcome = executable.execute(binary, [str(script), str(image)], devices, backend)
+        ops = {op: dict(counters.devices["npu"]) for op, counters in outcome.ops.items() if counters.devices}
+        return Result(np.fromfile(image, np.uint8), ops, [int(line) for line in outcome.stdout.split()])
+
+
+def check(target, backend, program, memory, device=npu.device):
+    """Replay, and compare every byte of memory with NumPy's."""
+    result = replay(target, backend, program, memory, device)
+    np.testing.assert_array_equal(result.memory, expect(target, program, memory))
+    return result

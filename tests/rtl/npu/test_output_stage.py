@@ -1,0 +1,95 @@
+"""Requantization and the add, on chosen operands, against NumPy's float32."""
+
+import numpy as np
+import pytest
+
+from tests.rtl.npu import calls
+from tests.rtl.npu.replay import DEFAULT, check
+
+COLUMNS = 4096
+"""The scale bank holds as many."""
+
+BACKENDS = ["model", "verilator"]
+
+
+def requantizing(values, scales):
+    """A program that requantizes each value with its own scale. The values come in as the biases of sums that are 0."""
+    count = len(values)
+    memory = np.concatenate([values.astype(np.int32).view(np.uint8), scales.astype(np.float32).view(np.uint8)])
+    program = [
+        calls.Convolve(
+            kind=calls.SUM,
+            **dict.fromkeys(("out_height", "out_width"), 1),
+            **dict.fromkeys(("in_height", "in_width", "input_row_pitch", "input_pixel_pitch"), 0),
+            **dict.fromkeys(("columns", "channels"), COLUMNS),
+        )
+    ]
+    for start in range(0, count, COLUMNS):
+        program.append(calls.Load(bank=calls.BIASES, address=4 * start, size=4 * COLUMNS))
+        program.append(calls.Load(bank=calls.SCALES, address=4 * (count + start), size=4 * COLUMNS))
+        # Between them, these zero points show every result from -383 to 383.
+        for index, (zero, low, high) in enumerate([(0, -128, 127), (255, -128, 127), (-128, 0, 255)]):
+            place = {"width": 1, "columns": COLUMNS, "address": (8 + index) * count + start, "x_stride": 0}
+            flags = calls.BIAS | calls.SCALE_VECTOR
+            program.append(calls.StoreQuantized(flags=flags, scale=0, zero=zero, low=low, high=high, **place))
+    return program, np.concatenate([memory, np.zeros(3 * count, np.uint8)])
+
+
+def near_ties(rng, count):
+    """Products within a few steps of k + 1/2, where each of the three roundings can decide the result."""
+    values = rng.choice([-1, 1], count) * (2 ** rng.uniform(0, 31, count)).astype(np.int64)
+    scales = ((rng.integers(-300, 300, count) + 0.5) / values).astype(np.float32)
+    return values, (scales.view(np.int32) + rng.integers(-1, 2, count, np.int32)).view(np.float32)
+
+
+def conversion_ties(rng, count):
+    """Values that f32 cannot hold, at and around the middle between two that it can."""
+    spare = rng.integers(1, 8, count)
+    values = (rng.integers(2**23, 2**24, count) << spare) + (1 << spare - 1) + rng.integers(-1, 2, count)
+    return values, (rng.integers(0, 300, count) + 0.5) / values
+
+
+def extremes(rng, count):
+    powers = 2 ** np.arange(31)
+    values = np.concatenate([[0, -(2**31), 2**31 - 1], powers, -powers, powers - 1, 3 * powers[:-1]])
+    limits = np.finfo(np.float32)
+    scales = np.concatenate([[0, limits.max, limits.tiny, limits.smallest_subnormal], 2.0 ** np.arange(-40, 12)])
+    return rng.choice(values, count), rng.choice(scales, count) * rng.choice([-1, 1, 1 - 2**-24], count)
+
+
+def any_bits(rng, count):
+    scales = rng.integers(0, 2**32, count, np.uint32).view(np.float32)
+    return rng.integers(-(2**31), 2**31, count) >> rng.integers(0, 32, count), np.where(np.isfinite(scales), scales, 1)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("operands", [near_ties, conversion_ties, extremes, any_bits])
+def test_requantization_is_float32s(operands, backend):
+    check(DEFAULT, backend, *requantizing(*operands(np.random.default_rng(0), 32 * COLUMNS)))
+
+
+def test_those_operands_tell_each_rounding_from_exact_arithmetic():
+    values, scales = conversion_ties(np.random.default_rng(0), COLUMNS)
+    scales = scales.astype(np.float32)
+    expected = np.rint(values.astype(np.float32) * scales)
+    assert (expected != np.rint((values * scales.astype(np.float64)).astype(np.float32))).any()
+    assert (expected != np.rint(values.astype(np.float32).astype(np.float64) * scales)).any()
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_add_at_every_shift_and_at_its_limits(backend):
+    rng = np.random.default_rng(1)
+    a, b = (np.concatenate([ends, rng.integers(0, 256, 252)]) for ends in ([0, 0, 255, 255], [0, 255, 0, 255]))
+    block = {"in_height": 1, "in_width": 1, "input_row_pitch": 0, "input_pixel_pitch": 0, "channels": 256}
+    program = [
+        calls.Load(bank=calls.INPUTS, size=256),
+        calls.Load(bank=calls.RESIDUALS, address=256, size=256),
+        calls.Convolve(kind=calls.SUM, flags=calls.INPUT_UNSIGNED, out_height=1, out_width=1, columns=256, **block),
+    ]
+    settings = [(shift, factor) for shift in range(1, 32) for factor in (65535, min(1 << shift - 1, 65535), 1)]
+    for index, (shift, factor) in enumerate(settings):
+        zeros = {"a_zero": (-128, 128, 255)[index % 4 % 3], "b_zero": (0, 128, 255)[index % 5 % 3]}
+        add = {"a_factor": factor, "b_factor": factor, "shift": shift, "residual_pitch": 0, **zeros}
+        place = {"width": 1, "columns": 256, "address": 512 + 256 * index, "x_stride": 0}
+        program.append(calls.StoreAdded(flags=calls.RESIDUAL_UNSIGNED, low=0, high=255, **add, **place))
+    check(DEFAULT, backend, program, np.concatenate([a, b, np.zeros(256 * len(settings))]).astype(np.uint8))

@@ -1,0 +1,92 @@
+"""Random programs: the C model and the RTL against NumPy, which runs the calls one after another."""
+
+import numpy as np
+import pytest
+
+from systolab.device import rtl_folder
+from systolab.sim import npu
+from systolab.target.npu import NpuTarget
+from tests.rtl.npu import calls
+from tests.rtl.npu.replay import DEFAULT, check, expect, replay, smallest
+from tests.rtl.npu.streams import Stream
+
+TARGETS = [
+    pytest.param(DEFAULT, id="default"),
+    pytest.param(smallest(2, 32), id="2-32"),
+    pytest.param(smallest(4, 128), id="4-128"),
+    *(
+        pytest.param(smallest(dim, bus), id=f"{dim}-{bus}", marks=pytest.mark.slow)
+        for dim, bus in [(2, 512), (8, 64), (16, 32), (16, 256), (32, 128)]
+    ),
+    pytest.param(NpuTarget(dim=8, scratchpad_kib=16384, accumulator_kib=1024), id="largest", marks=pytest.mark.slow),
+]
+MEMORIES = [{}, {"stall_seed": 7}, {"memory_latency": 1}, {"memory_latency": 300, "stall_seed": 8}]
+
+
+def random_case(target, seed, length=1200):
+    stream = Stream(target, seed)
+    return stream.program(length), stream.memory()
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_model_and_the_rtl_agree_with_numpy(target):
+    for seed, settings in enumerate(MEMORIES):
+        program, memory = random_case(target, seed)
+        expected = expect(target, program, memory)
+        for backend in ("model", "verilator"):
+            result = replay(target.model_copy(update=settings), backend, program, memory)
+            np.testing.assert_array_equal(result.memory, expected, f"{backend}, seed {seed}")
+
+
+@pytest.mark.parametrize("stall_seed", [0, 3])
+def test_the_rtl_backends_agree_on_every_counter(stall_seed):
+    target = smallest(2, 32, stall_seed=stall_seed)
+    case = random_case(target, 11, 300)
+    assert check(target, "cocotb", *case).ops == check(target, "verilator", *case).ops
+
+
+def test_stalls_follow_their_seed():
+    case = random_case(DEFAULT, 12, 200)
+    calm, first, again, other = (
+        check(NpuTarget(stall_seed=seed), "verilator", *case).total["cycles"] for seed in (0, 1, 1, 2)
+    )
+    assert calm < first == again != other
+
+
+@pytest.mark.parametrize("backend", ["model", "verilator"])
+def test_a_program_outlasts_the_rings_and_the_16_bit_counts(backend):
+    target = smallest(2, 32, memory_latency=1)
+    step = [
+        calls.Load(bank=calls.INPUTS, address=8, size=1),
+        calls.Matmul(flags=calls.ACCUMULATE, m=1, k=1, n=1, a_m_pitch=0, b_k_pitch=0, a_zero=4),
+        calls.Store(width=1, columns=1, address=8, x_stride=4),
+    ]
+    start = [calls.Load(bank=bank, size=1) for bank in (calls.INPUTS, calls.WEIGHTS)]
+    start.append(calls.Matmul(m=1, k=1, n=1, a_m_pitch=0, b_k_pitch=0, b_zero=7))
+    total, value = 0, 14
+    for _ in range(66_000):
+        total += ((value + 128) % 256 - 128 - 4) * 7
+        value = total % 256
+    result = replay(target, backend, start + step * 66_000, np.array([7] * 8 + [14] * 4, np.uint8))
+    assert result.memory[8:].view(np.int32) == total
+
+
+@pytest.mark.parametrize("backend", ["model", "verilator"])
+def test_a_hazard_older_than_the_drivers_window_is_kept(backend):
+    memory = np.random.default_rng(0).integers(0, 256, 4096, np.uint8)
+    program = [calls.Load(bank=bank, size=256) for bank in (calls.INPUTS, calls.WEIGHTS)]
+    program.append(calls.Matmul(m=1, k=16, n=16, a_m_pitch=16, b_k_pitch=16))
+    program += [calls.Store(width=1, columns=1, address=4 * index, x_stride=4) for index in range(600)]
+    check(DEFAULT, backend, [*program, calls.HostCopy(3000, 0, 4)], memory)
+
+
+def test_a_broken_multiplier_changes_the_result(tmp_path, monkeypatch):
+    target = smallest(2, 32)
+    for file in npu.design(target).files:
+        copy = tmp_path / file.relative_to(rtl_folder())
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        text = file.read_text()
+        copy.write_text(text.replace(" * weight_q", " + weight_q") if file.name == "systolic_pe.sv" else text)
+    monkeypatch.setenv("SYSTOLAB_RTL", str(tmp_path))
+    with pytest.raises(AssertionError, match="Mismatched elements"):
+        check(target, "verilator", *random_case(target, 0, 100))
