@@ -2,23 +2,25 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from systolab.compiler.ir.bindings import ext, ir
 
 _MOST_REMEMBERED = 4096
+_View = TypeVar("_View", bound=ir.OpView)
 
 
 class Standalone(ext.Dialect, name="standalone"):
     """The bindings take a falsy attribute (empty, or `false`) for a missing one, so give such a field a default."""
 
 
-def verifier(faults: Callable[[ir.OpView], Iterable[str]]) -> Callable[[ir.OpView], bool]:
+def verifier(faults: Callable[[_View], Iterable[str]]) -> Callable[[_View], bool]:
     """Make a `verify_region_invariants` method from a generator of complaints, of which the first is reported.
 
     MLIR calls that one after it has checked the operation's annotations, and `verify_invariants` before.
     """
 
-    def verify_region_invariants(op: ir.OpView) -> bool:
+    def verify_region_invariants(op: _View) -> bool:
         fault = next(iter(faults(op)), None)
         if fault is not None:
             op.location.emit_error(f"'{op.operation.name}' op {fault}")
@@ -27,7 +29,7 @@ def verifier(faults: Callable[[ir.OpView], Iterable[str]]) -> Callable[[ir.OpVie
     return verify_region_invariants
 
 
-def attribute_verifier(faults: Callable[[ir.OpView], Iterable[str]]) -> Callable[[ir.OpView], bool]:
+def attribute_verifier(faults: Callable[[_View], Iterable[str]]) -> Callable[[_View], bool]:
     """A `verifier` for faults that depend only on the attributes, and on which of the operands are the same value.
 
     A network's layers pass through dozens of passes unchanged, so it remembers the operations that it found sound.
@@ -35,7 +37,7 @@ def attribute_verifier(faults: Callable[[ir.OpView], Iterable[str]]) -> Callable
     verify = verifier(faults)
     sound: set[Hashable] = set()
 
-    def verify_region_invariants(op: ir.OpView) -> bool:
+    def verify_region_invariants(op: _View) -> bool:
         attributes, operands = op.attributes, list(op.operands)
         key = op.operation.name, *map(operands.index, operands), *(f"{name}={attributes[name]}" for name in attributes)
         if key not in sound and verify(op):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.origin import describe, file_position
+from systolab.compiler.ir.query import Op
 from systolab.errors import InputError
 
 _LONGEST_LINE_SHOWN = 200
@@ -56,7 +57,7 @@ class CompileError(InputError):
         super().__init__("\n".join(map(str, diagnostics[: min(later_errors, default=None)])))
 
 
-def error_at(op: ir.Operation, message: str) -> CompileError:
+def error_at(op: Op, message: str) -> CompileError:
     return CompileError([Diagnostic.at(op.location, message)])
 
 

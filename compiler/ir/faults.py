@@ -11,8 +11,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from systolab import cache
-from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.origin import describe, origin_of
+from systolab.compiler.ir.query import Op
 from systolab.errors import InternalError, SystolabError
 
 _LONGEST_CAUSE = 200
@@ -34,7 +34,7 @@ def guarded(activity: str, way_round: str | None = None) -> Iterator[None]:
 
 
 @contextmanager
-def working_on(op: ir.Operation, *, can_be_pinned: bool = True) -> Iterator[None]:
+def working_on(op: Op, *, can_be_pinned: bool = True) -> Iterator[None]:
     """For work that prepares `op` for an accelerator, and may erase it.
 
     `--place` takes effect after the contractions are recognized, so it does not avoid the work that comes before.

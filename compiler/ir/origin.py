@@ -7,6 +7,7 @@ and no pass compares locations, so the bookkeeping never changes the code.
 from dataclasses import dataclass, replace
 
 from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.query import Op
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ class Origin:
         return Origin(name, self.place, reason, is_overhead=True).location()
 
 
-def origin_of(op: ir.Operation) -> Origin:
+def origin_of(op: Op) -> Origin:
     return _find_origin(op.location) or Origin(op.operation.name, op.location)
 
 
-def keep_on_host(op: ir.Operation, reason: str) -> None:
+def keep_on_host(op: Op, reason: str) -> None:
     op.operation.location = replace(origin_of(op), reason=reason).location()
 
 

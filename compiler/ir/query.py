@@ -1,16 +1,42 @@
-"""Small questions about IR."""
+"""Small queries on IR, which also tell the type checker what class of operation, type or attribute they return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar, overload
 
 from systolab.compiler.ir.bindings import ir
 
-Size = int | ir.Value
-"""A length: an `int` where the compiler knows it, and an `index` value where only the run does."""
+Op: TypeAlias = ir.Operation | ir.OpView
+"""An operation in either of the bindings' two forms: generic, or as an instance of its own class."""
+
+Size: TypeAlias = int | ir.Value
+"""A length: an `int` if it is known at compile time, or else an `index` value."""
+
+_T = TypeVar("_T")
+_View = TypeVar("_View", bound=ir.OpView)
+_Other = TypeVar("_Other", bound=ir.OpView)
+_Attribute = TypeVar("_Attribute", bound=ir.Attribute)
 
 
-def find(root: ir.Operation, wanted: str | Callable[[str], bool]) -> list[ir.OpView]:
-    """The operations under `root` with a wanted name, inner ones first. The caller may then change the IR."""
-    matches = wanted.__eq__ if isinstance(wanted, str) else wanted
+def expect(thing: object, kind: type[_T]) -> _T:
+    """Return `thing` as a `kind`, where the verifier or an earlier match has established that it is one."""
+    if not isinstance(thing, kind):
+        raise TypeError(f"expected {kind.__name__}, found {type(thing).__name__}")
+    return thing
+
+
+@overload
+def find(root: Op, *wanted: type[_View]) -> list[_View]: ...
+@overload
+def find(root: Op, *wanted: str | type[ir.OpView]) -> list[ir.OpView]: ...
+@overload
+def find(root: Op, wanted: Callable[[str], bool], /) -> list[ir.OpView]: ...
+def find(root: Op, *wanted: str | type[ir.OpView] | Callable[[str], bool]) -> Sequence[ir.OpView]:
+    """The operations under `root` that have a wanted class or name, or whose name passes a test.
+
+    Inner operations come first. The result is a list, so the caller may change the IR while it iterates.
+    """
+    first = wanted[0] if wanted else ""
+    matches = set(map(_name, wanted)).__contains__ if isinstance(first, str | type) else first
     found = []
 
     def visit(op: ir.Operation) -> ir.WalkResult:
@@ -22,19 +48,61 @@ def find(root: ir.Operation, wanted: str | Callable[[str], bool]) -> list[ir.OpV
     return found
 
 
-def producer(value: ir.Value, *names: str) -> ir.OpView | None:
-    """The operation that defines `value`, provided that it has one of `names`, if any are given."""
+@overload
+def producer(value: ir.Value, kind: type[_View], /) -> _View | None: ...
+@overload
+def producer(value: ir.Value, kind: type[_View], other: type[_Other], /) -> _View | _Other | None: ...
+@overload
+def producer(value: ir.Value, *kinds: str | type[ir.OpView]) -> ir.OpView | None: ...
+def producer(value: ir.Value, *kinds: str | type[ir.OpView]) -> ir.OpView | None:
+    """The operation that defines `value`. If classes or names are given, it must have one of them."""
     owner = value.owner
-    if isinstance(owner, ir.Block) or (names and owner.operation.name not in names):
+    if isinstance(owner, ir.Block) or (kinds and owner.operation.name not in map(_name, kinds)):
         return None
     return owner.operation.opview
+
+
+def _name(kind: object) -> object:
+    """The operation name of a class. Comparing names saves making a Python view of each operation that is visited."""
+    return getattr(kind, "OPERATION_NAME", kind)
+
+
+def attribute(op: Op, name: str, kind: type[_Attribute]) -> _Attribute:
+    """An attribute that `op` is known to have, of a known class."""
+    return expect(op.attributes[name], kind)
+
+
+def int_attribute(op: Op, name: str) -> int:
+    return attribute(op, name, ir.IntegerAttr).value
+
+
+def string_attribute(op: Op, name: str) -> str:
+    return attribute(op, name, ir.StringAttr).value
+
+
+def parent(op: Op) -> ir.Operation:
+    """The operation that holds `op`, which must not be the top module."""
+    return expect(op.operation.parent, ir.Operation)
+
+
+def shaped_type(value: ir.Value) -> ir.ShapedType:
+    """The type of a value that is known to be a tensor, a memref or a vector."""
+    return expect(value.type, ir.ShapedType)
+
+
+def memref_type(value: ir.Value) -> ir.MemRefType:
+    return expect(value.type, ir.MemRefType)
+
+
+def rank(value: ir.Value) -> int:
+    return shaped_type(value).rank
 
 
 def users(value: ir.Value) -> list[ir.OpView]:
     return [use.owner.operation.opview for use in value.uses]
 
 
-def body(op: ir.Operation) -> ir.Block:
+def body(op: Op) -> ir.Block:
     return op.regions[0].blocks[0]
 
 
@@ -42,11 +110,11 @@ def terminator(block: ir.Block) -> ir.OpView:
     return block.operations[len(block.operations) - 1]
 
 
-def enclosing(op: ir.Operation, name: str) -> ir.Operation:
+def enclosing(op: Op, name: str) -> ir.Operation:
     """The nearest operation of this name that is or holds `op`."""
     op = op.operation
     while op.name != name:
-        op = op.parent
+        op = parent(op)
     return op
 
 
@@ -56,7 +124,9 @@ def element_type(value: ir.Value) -> ir.Type:
 
 
 def bits(value: ir.Value) -> int:
-    return int(element_type(value).width)
+    """The width of a value's elements, which must be integers or floats."""
+    element = element_type(value)
+    return element.width if isinstance(element, ir.IntegerType) else expect(element, ir.FloatType).width
 
 
 def static_shape(value: ir.Value) -> tuple[int | None, ...]:
@@ -70,7 +140,7 @@ def integer_range(width: int, unsigned: bool) -> tuple[int, int]:
     return (0, 2**width - 1) if unsigned else (-(2 ** (width - 1)), 2 ** (width - 1) - 1)
 
 
-def replace_op(op: ir.Operation, *values: ir.Value) -> None:
+def replace_op(op: Op, *values: ir.Value) -> None:
     for result, value in zip(op.operation.results, values, strict=True):
         result.replace_all_uses_with(value)
     op.operation.erase()

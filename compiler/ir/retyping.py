@@ -7,11 +7,12 @@ import numpy as np
 
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import array_of, is_resource
+from systolab.compiler.ir.query import Op
 
 _TYPED_ATTRIBUTES = ("function_type", "type", "value", "values", "initial_value")
 
 
-def retype(root: ir.Operation, new_element: Callable[[ir.Type], ir.Type]) -> None:
+def retype(root: Op, new_element: Callable[[ir.Type], ir.Type]) -> None:
     """Apply `new_element` to the types of all values, functions and constants under `root`."""
 
     @cache

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from itertools import count
 
 from systolab.compiler.ir.bindings import func, ir
-from systolab.compiler.ir.query import body, enclosing
+from systolab.compiler.ir.query import Op, body, enclosing
 
 C_INTERFACE = "llvm.emit_c_interface"
 
 
-def lookup(module: ir.Operation, name: str) -> ir.OpView | None:
+def lookup(module: Op, name: str) -> ir.OpView | None:
     symbols = (op for op in body(module).operations if "sym_name" in op.attributes)
     return next((op for op in symbols if op.attributes["sym_name"].value == name), None)
 
 
-def functions(module: ir.Operation) -> list[func.FuncOp]:
+def functions(module: Op) -> list[func.FuncOp]:
     return [op for op in body(module).operations if isinstance(op, func.FuncOp)]
 
 
@@ -43,7 +43,7 @@ def is_wrapper(symbol: ir.OpView) -> bool:
 
 
 def call_runtime(
-    near: ir.Operation, name: str, arguments: Sequence[ir.Value], results: Sequence[ir.Type] = ()
+    near: Op, name: str, arguments: Sequence[ir.Value], results: Sequence[ir.Type] = ()
 ) -> ir.OpResultList:
     """Call a C function, and declare it in the module that holds `near` if it is new there."""
     module = enclosing(near, "builtin.module")

@@ -1,0 +1,6 @@
+from collections.abc import Sequence
+
+from torch_mlir import ir
+
+def fill_builtin_region(op: ir.Operation | ir.OpView) -> None: ...
+def get_indexing_maps(op: ir.Operation | ir.OpView, /) -> Sequence[ir.AffineMapAttr] | None: ...

@@ -1,0 +1,499 @@
+import enum
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import ClassVar, Generic, Literal, Self, TypeAlias, overload
+
+from typing_extensions import TypeVar
+
+_T = TypeVar("_T")
+_Type_co = TypeVar("_Type_co", bound=Type, default=Type, covariant=True)
+_Op: TypeAlias = Operation | OpView
+
+class _Scope:
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+class _List(Generic[_T]):
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[_T]: ...
+    def __getitem__(self, index: int, /) -> _T: ...
+
+# Contexts, locations and diagnostics.
+
+class Context(_Scope):
+    current: ClassVar[Context]
+    allow_unregistered_dialects: bool
+    emit_error_diagnostics: bool
+    def enable_multithreading(self, enable: bool) -> None: ...
+    def is_dialect_loaded(self, name: str, /) -> bool: ...
+    def is_registered_operation(self, operation_name: str) -> bool: ...
+    def load_all_available_dialects(self) -> None: ...
+    def attach_diagnostic_handler(self, callback: Callable[[Diagnostic], bool]) -> DiagnosticHandler: ...
+
+class Location(_Scope):
+    current: ClassVar[Location]
+    attr: Attribute
+    context: Context
+    @staticmethod
+    def unknown(context: Context | None = None) -> Location: ...
+    @staticmethod
+    def file(filename: str, line: int, col: int) -> Location: ...
+    @staticmethod
+    def name(name: str, childLoc: Location | None = None) -> Location: ...
+    @staticmethod
+    def fused(locations: Sequence[Location], metadata: Attribute | None = None) -> Location: ...
+    @staticmethod
+    def from_attr(attribute: Attribute) -> Location: ...
+    def emit_error(self, message: str) -> None: ...
+
+class FileLineColLoc(Location):
+    filename: str
+    start_line: int
+    start_col: int
+
+class NameLoc(Location):
+    name_str: str
+    child_loc: Location
+
+class FusedLoc(Location):
+    locations: list[Location]
+    metadata: Attribute | None
+
+class CallSiteLoc(Location):
+    callee: Location
+
+class DiagnosticSeverity(enum.Enum):
+    ERROR = ...
+    WARNING = ...
+    NOTE = ...
+    REMARK = ...
+
+class Diagnostic:
+    severity: DiagnosticSeverity
+    location: Location
+    message: str
+    notes: Sequence[Diagnostic]
+
+class DiagnosticInfo:
+    severity: DiagnosticSeverity
+    location: Location
+    message: str
+    notes: Sequence[DiagnosticInfo]
+
+class DiagnosticHandler(_Scope):
+    def detach(self) -> None: ...
+
+class MLIRError(Exception):
+    message: str
+    error_diagnostics: list[DiagnosticInfo]
+
+# Types.
+
+class Type:
+    def __init__(self, cast_from_type: Type) -> None: ...
+    @staticmethod
+    def parse(asm: str) -> Type: ...
+
+class IntegerType(Type):
+    width: int
+    is_signless: bool
+    is_signed: bool
+    is_unsigned: bool
+    @staticmethod
+    def get_signless(width: int) -> IntegerType: ...
+    @staticmethod
+    def get_unsigned(width: int) -> IntegerType: ...
+
+class IndexType(Type):
+    @staticmethod
+    def get() -> IndexType: ...
+
+class NoneType(Type):
+    @staticmethod
+    def get() -> NoneType: ...
+
+class FloatType(Type):
+    width: int
+
+class BF16Type(FloatType):
+    @staticmethod
+    def get() -> BF16Type: ...
+
+class F32Type(FloatType):
+    @staticmethod
+    def get() -> F32Type: ...
+
+class ComplexType(Type):
+    element_type: Type
+
+class FunctionType(Type):
+    inputs: list[Type]
+    results: list[Type]
+    @staticmethod
+    def get(inputs: Sequence[Type], results: Sequence[Type]) -> FunctionType: ...
+
+class ShapedType(Type):
+    element_type: Type
+    has_rank: bool
+    has_static_shape: bool
+    rank: int
+    shape: list[int]
+    def is_dynamic_dim(self, dim: int) -> bool: ...
+    def get_dim_size(self, dim: int) -> int: ...
+    @staticmethod
+    def is_dynamic_size(dim_size: int) -> bool: ...
+    @staticmethod
+    def get_dynamic_size() -> int: ...
+    @staticmethod
+    def get_dynamic_stride_or_offset() -> int: ...
+
+class RankedTensorType(ShapedType):
+    encoding: Attribute | None
+    @staticmethod
+    def get(shape: Sequence[int], element_type: Type, encoding: Attribute | None = None) -> RankedTensorType: ...
+
+class UnrankedTensorType(ShapedType):
+    @staticmethod
+    def get(element_type: Type) -> UnrankedTensorType: ...
+
+class MemRefType(ShapedType):
+    layout: Attribute
+    affine_map: AffineMap
+    memory_space: Attribute | None
+    @staticmethod
+    def get(
+        shape: Sequence[int], element_type: Type, layout: Attribute | None = None, memory_space: Attribute | None = None
+    ) -> MemRefType: ...
+    def get_strides_and_offset(self) -> tuple[list[int], int]: ...
+
+class UnrankedMemRefType(ShapedType): ...
+
+class VectorType(ShapedType):
+    @staticmethod
+    def get(shape: Sequence[int], element_type: Type) -> VectorType: ...
+
+# Affine maps.
+
+class AffineExpr:
+    def __add__(self, other: AffineExpr | int, /) -> AffineExpr: ...
+    def __mul__(self, other: AffineExpr | int, /) -> AffineExpr: ...
+    @staticmethod
+    def get_floor_div(lhs: AffineExpr, rhs: AffineExpr | int, /) -> AffineExpr: ...
+
+class AffineConstantExpr(AffineExpr):
+    value: int
+    @staticmethod
+    def get(value: int) -> AffineConstantExpr: ...
+
+class AffineDimExpr(AffineExpr):
+    position: int
+    @staticmethod
+    def get(position: int) -> AffineDimExpr: ...
+
+class AffineSymbolExpr(AffineExpr):
+    position: int
+
+class AffineBinaryExpr(AffineExpr):
+    lhs: AffineExpr
+    rhs: AffineExpr
+
+class AffineAddExpr(AffineBinaryExpr): ...
+class AffineMulExpr(AffineBinaryExpr): ...
+
+class AffineMap:
+    n_dims: int
+    n_symbols: int
+    results: Sequence[AffineExpr]
+    is_permutation: bool
+    is_projected_permutation: bool
+    @staticmethod
+    def get(dim_count: int, symbol_count: int, exprs: Sequence[AffineExpr]) -> AffineMap: ...
+    @staticmethod
+    def get_identity(n_dims: int) -> AffineMap: ...
+    @staticmethod
+    def get_minor_identity(n_dims: int, n_results: int) -> AffineMap: ...
+
+# Attributes.
+
+class Attribute:
+    type: Type
+    def __init__(self, cast_from_type: Attribute) -> None: ...
+    @staticmethod
+    def parse(asm: str) -> Attribute: ...
+    def maybe_downcast(self) -> Attribute: ...
+
+class UnitAttr(Attribute):
+    @staticmethod
+    def get() -> UnitAttr: ...
+
+class BoolAttr(Attribute):
+    value: bool
+    @staticmethod
+    def get(value: bool) -> BoolAttr: ...
+
+class IntegerAttr(Attribute):
+    value: int
+    def __int__(self) -> int: ...
+    @staticmethod
+    def get(type: Type, value: int) -> IntegerAttr: ...
+
+class FloatAttr(Attribute):
+    value: float
+    @staticmethod
+    def get(type: Type, value: float) -> FloatAttr: ...
+
+class StringAttr(Attribute):
+    value: str
+    value_bytes: bytes
+    @staticmethod
+    def get(value: str | bytes) -> StringAttr: ...
+
+class FlatSymbolRefAttr(Attribute):
+    value: str
+    @staticmethod
+    def get(value: str) -> FlatSymbolRefAttr: ...
+
+class TypeAttr(Attribute):
+    value: Type
+    @staticmethod
+    def get(value: Type) -> TypeAttr: ...
+
+class AffineMapAttr(Attribute):
+    value: AffineMap
+    @staticmethod
+    def get(affine_map: AffineMap) -> AffineMapAttr: ...
+
+class StridedLayoutAttr(Attribute):
+    offset: int
+    strides: list[int]
+    @staticmethod
+    def get(offset: int, strides: Sequence[int]) -> StridedLayoutAttr: ...
+
+class ArrayAttr(Attribute, _List[Attribute]):
+    @staticmethod
+    def get(attributes: Sequence[Attribute]) -> ArrayAttr: ...
+
+class DenseBoolArrayAttr(Attribute, _List[bool]):
+    @staticmethod
+    def get(values: Sequence[bool]) -> DenseBoolArrayAttr: ...
+
+class DenseI32ArrayAttr(Attribute, _List[int]):
+    @staticmethod
+    def get(values: Sequence[int]) -> DenseI32ArrayAttr: ...
+
+class DenseI64ArrayAttr(Attribute, _List[int]):
+    @staticmethod
+    def get(values: Sequence[int]) -> DenseI64ArrayAttr: ...
+
+class NamedAttribute:
+    name: str
+    attr: Attribute
+
+class DictAttr(Attribute):
+    @staticmethod
+    def get(value: Mapping[str, Attribute] = ...) -> DictAttr: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[NamedAttribute]: ...
+    def __contains__(self, name: str, /) -> bool: ...
+    def __getitem__(self, name: str, /) -> Attribute: ...
+
+class DenseElementsAttr(Attribute):
+    type: ShapedType
+    is_splat: bool
+    @staticmethod
+    def get(array: object, signless: bool = True, type: Type | None = None) -> DenseElementsAttr: ...
+    @staticmethod
+    def get_splat(shaped_type: Type, element_attr: Attribute) -> DenseElementsAttr: ...
+    def get_splat_value(self) -> Attribute: ...
+    def __len__(self) -> int: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+class DenseIntElementsAttr(DenseElementsAttr, _List[int]): ...
+
+# Values, blocks and operations.
+
+class Value(Generic[_Type_co]):
+    @property
+    def type(self) -> _Type_co: ...
+    @property
+    def owner(self) -> OpView | Block: ...
+    uses: Iterator[OpOperand]
+    location: Location
+    def set_type(self, type: Type) -> None: ...
+    def replace_all_uses_with(self, other: Value, /) -> None: ...
+    def replace_all_uses_except(self, with_: Value, exceptions: _Op | Sequence[_Op]) -> None: ...
+
+class OpResult(Value[_Type_co]):
+    result_number: int
+    @property
+    def owner(self) -> OpView: ...
+
+class BlockArgument(Value[_Type_co]):
+    arg_number: int
+    @property
+    def owner(self) -> Block: ...
+
+class OpOperand:
+    owner: OpView
+    operand_number: int
+
+class OpOperandList(Sequence[Value]):
+    def __len__(self) -> int: ...
+    @overload
+    def __getitem__(self, index: int, /) -> Value: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> OpOperandList: ...
+    def __setitem__(self, index: int, value: Value, /) -> None: ...
+
+class OpResultList(Sequence[OpResult]):
+    types: list[Type]
+    def __len__(self) -> int: ...
+    @overload
+    def __getitem__(self, index: int, /) -> OpResult: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> OpResultList: ...
+
+class BlockArgumentList(Sequence[BlockArgument]):
+    types: list[Type]
+    def __len__(self) -> int: ...
+    @overload
+    def __getitem__(self, index: int, /) -> BlockArgument: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> BlockArgumentList: ...
+
+class OpAttributeMap:
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[str]: ...
+    def __contains__(self, name: str, /) -> bool: ...
+    def __getitem__(self, name: str, /) -> Attribute: ...
+    def __setitem__(self, name: str, attribute: Attribute, /) -> None: ...
+    def __delitem__(self, name: str, /) -> None: ...
+    def get(self, key: str) -> Attribute | None: ...
+    def keys(self) -> list[str]: ...
+    def values(self) -> list[Attribute]: ...
+    def items(self) -> list[tuple[str, Attribute]]: ...
+
+class OperationList(_List[OpView]): ...
+
+class Block:
+    owner: OpView
+    region: Region
+    arguments: BlockArgumentList
+    operations: OperationList
+    def __iter__(self) -> Iterator[OpView]: ...
+    def append(self, operation: _Op) -> None: ...
+    def append_to(self, region: Region) -> None: ...
+    def add_argument(self, type: Type, loc: Location) -> BlockArgument: ...
+    def erase_argument(self, index: int) -> None: ...
+    @staticmethod
+    def create_at_start(parent: Region, arg_types: Sequence[Type] = ...) -> Block: ...
+
+class BlockList(_List[Block]):
+    def append(self, *arg_types: Type, arg_locs: Sequence[Location] | None = None) -> Block: ...
+
+class Region:
+    owner: OpView
+    blocks: BlockList
+    def __iter__(self) -> Iterator[Block]: ...
+
+class WalkOrder(enum.Enum):
+    PRE_ORDER = ...
+    POST_ORDER = ...
+
+class WalkResult(enum.Enum):
+    ADVANCE = ...
+    INTERRUPT = ...
+    SKIP = ...
+
+class _OperationBase:
+    context: Context
+    location: Location
+    attributes: OpAttributeMap
+    operands: OpOperandList
+    op_operands: Sequence[OpOperand]
+    regions: Sequence[Region]
+    results: OpResultList
+    parent: Operation | None
+    operation: Operation
+    opview: OpView
+    @property
+    def result(self) -> OpResult: ...
+    def clone(self, ip: InsertionPoint | Literal[False] | None = None) -> OpView: ...
+    def detach_from_parent(self) -> OpView: ...
+    def erase(self) -> None: ...
+    def is_before_in_block(self, other: _Op) -> bool: ...
+    def move_after(self, other: _Op) -> None: ...
+    def move_before(self, other: _Op) -> None: ...
+    def verify(self) -> bool: ...
+    def walk(self, callback: Callable[[Operation], WalkResult], walk_order: WalkOrder = ...) -> None: ...
+    def write_bytecode(self, file: object, desired_version: int | None = None) -> None: ...
+    @overload
+    def get_asm(self, binary: Literal[False] = False, **options: bool | int | None) -> str: ...
+    @overload
+    def get_asm(self, binary: Literal[True], **options: bool | int | None) -> bytes: ...
+    def print(self, *, file: object = None, **options: bool | int | None) -> None: ...
+
+class Operation(_OperationBase):
+    name: str
+    block: Block
+    @staticmethod
+    def create(
+        name: str,
+        results: Sequence[Type] | None = None,
+        operands: Sequence[Value] | None = None,
+        attributes: Mapping[str, Attribute] | None = None,
+        successors: Sequence[Block] | None = None,
+        regions: int = 0,
+        loc: Location | None = None,
+        ip: InsertionPoint | Literal[False] | None = None,
+        infer_type: bool = False,
+    ) -> OpView: ...
+    @staticmethod
+    def parse(source: str | bytes, *, source_name: str = "", context: Context | None = None) -> OpView: ...
+
+class OpView(_OperationBase):
+    # `name` is left out because some operations, such as `func.func`, redefine it. Use `operation.name`.
+    OPERATION_NAME: ClassVar[str]
+
+class Module:
+    context: Context
+    operation: Operation
+    body: Block
+    @staticmethod
+    def create(loc: Location | None = None) -> Module: ...
+    @staticmethod
+    def parse(asm: str | bytes, context: Context | None = None) -> Module: ...
+
+class InsertionPoint(_Scope):
+    current: ClassVar[InsertionPoint]
+    block: Block
+    def __init__(self, block_or_operation: Block | _Op, /) -> None: ...
+    @staticmethod
+    def after(operation: _Op) -> InsertionPoint: ...
+    @staticmethod
+    def at_block_begin(block: Block) -> InsertionPoint: ...
+    @staticmethod
+    def at_block_terminator(block: Block) -> InsertionPoint: ...
+    def insert(self, operation: _Op) -> None: ...
+
+class SymbolTable:
+    def __init__(self, operation: _Op, /) -> None: ...
+    def __contains__(self, name: str, /) -> bool: ...
+    def __getitem__(self, name: str, /) -> OpView: ...
+    def insert(self, operation: _Op) -> StringAttr: ...
+    @staticmethod
+    def replace_all_symbol_uses(old_symbol: str, new_symbol: str, from_op: _Op) -> None: ...
+    @staticmethod
+    def set_symbol_name(symbol: _Op, name: str) -> None: ...
+
+# Interfaces.
+
+class MemoryEffect:
+    Read: ClassVar[MemoryEffect]
+    Write: ClassVar[MemoryEffect]
+
+class MemoryEffectInstancesList:
+    def append(self, effect: MemoryEffect, target: OpOperand | None = None) -> None: ...
+
+class MemoryEffectsOpInterface:
+    @classmethod
+    def attach(cls, op_name: str) -> None: ...
