@@ -60,6 +60,7 @@ class FusedLoc(Location):
 
 class CallSiteLoc(Location):
     callee: Location
+    caller: Location
 
 class DiagnosticSeverity(enum.Enum):
     ERROR = ...
@@ -144,6 +145,8 @@ class ShapedType(Type):
     @staticmethod
     def get_dynamic_size() -> int: ...
     @staticmethod
+    def is_dynamic_stride_or_offset(dim_size: int) -> bool: ...
+    @staticmethod
     def get_dynamic_stride_or_offset() -> int: ...
 
 class RankedTensorType(ShapedType):
@@ -168,6 +171,7 @@ class MemRefType(ShapedType):
 class UnrankedMemRefType(ShapedType): ...
 
 class VectorType(ShapedType):
+    scalable: bool
     @staticmethod
     def get(shape: Sequence[int], element_type: Type) -> VectorType: ...
 

@@ -1,12 +1,12 @@
 from torch_mlir import ir
 
 class AffineApplyOp(ir.OpView):
-    mapOperands: ir.OpOperandList[ir.IndexType]
+    mapOperands: ir.OpOperandList
     map: ir.AffineMapAttr
 
 class AffineForOp(ir.OpView):
-    lowerBoundOperands: ir.OpOperandList[ir.IndexType]
-    upperBoundOperands: ir.OpOperandList[ir.IndexType]
+    lowerBoundOperands: ir.OpOperandList
+    upperBoundOperands: ir.OpOperandList
     inits: ir.OpOperandList
     lowerBoundMap: ir.AffineMapAttr
     upperBoundMap: ir.AffineMapAttr
@@ -16,19 +16,19 @@ class AffineForOp(ir.OpView):
 
 class AffineLoadOp(ir.OpView):
     memref: ir.Value
-    indices: ir.OpOperandList[ir.IndexType]
+    indices: ir.OpOperandList
     map: ir.AffineMapAttr
 
 class AffineMaxOp(ir.OpView):
-    operands_: ir.OpOperandList[ir.IndexType]
+    operands_: ir.OpOperandList
     map: ir.AffineMapAttr
 
 class AffineMinOp(ir.OpView):
-    operands_: ir.OpOperandList[ir.IndexType]
+    operands_: ir.OpOperandList
     map: ir.AffineMapAttr
 
 class AffineStoreOp(ir.OpView):
     value: ir.Value
     memref: ir.Value
-    indices: ir.OpOperandList[ir.IndexType]
+    indices: ir.OpOperandList
     map: ir.AffineMapAttr

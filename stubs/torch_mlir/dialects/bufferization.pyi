@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from torch_mlir import ir
 
 class AllocTensorOp(ir.OpView):
-    dynamic_sizes: ir.OpOperandList[ir.IndexType]
+    dynamic_sizes: ir.OpOperandList
     copy: ir.Value | None
     size_hint: ir.Value | None
     memory_space: ir.Attribute | None

@@ -3,14 +3,14 @@ from collections.abc import Sequence
 from torch_mlir import ir
 
 class AllocOp(ir.OpView):
-    dynamicSizes: ir.OpOperandList[ir.IndexType]
-    symbolOperands: ir.OpOperandList[ir.IndexType]
+    dynamicSizes: ir.OpOperandList
+    symbolOperands: ir.OpOperandList
     alignment: ir.IntegerAttr | None
     memref: ir.OpResult
 
 class AllocaOp(ir.OpView):
-    dynamicSizes: ir.OpOperandList[ir.IndexType]
-    symbolOperands: ir.OpOperandList[ir.IndexType]
+    dynamicSizes: ir.OpOperandList
+    symbolOperands: ir.OpOperandList
     alignment: ir.IntegerAttr | None
     memref: ir.OpResult
 
@@ -27,7 +27,7 @@ class DeallocOp(ir.OpView):
 
 class ExpandShapeOp(ir.OpView):
     src: ir.Value
-    output_shape: ir.OpOperandList[ir.IndexType]
+    output_shape: ir.OpOperandList
     reassociation: ir.ArrayAttr
     static_output_shape: ir.DenseI64ArrayAttr
 
@@ -35,8 +35,8 @@ class ExtractStridedMetadataOp(ir.OpView):
     source: ir.Value
     base_buffer: ir.OpResult
     offset: ir.OpResult
-    sizes: ir.OpResultList[ir.IndexType]
-    strides: ir.OpResultList[ir.IndexType]
+    sizes: ir.OpResultList
+    strides: ir.OpResultList
     def __init__(self, source: ir.Value) -> None: ...
 
 class GetGlobalOp(ir.OpView): ...
@@ -51,14 +51,14 @@ class GlobalOp(ir.OpView):
 
 class LoadOp(ir.OpView):
     memref: ir.Value
-    indices: ir.OpOperandList[ir.IndexType]
+    indices: ir.OpOperandList
     alignment: ir.IntegerAttr | None
 
 class ReinterpretCastOp(ir.OpView):
     source: ir.Value
-    offsets: ir.OpOperandList[ir.IndexType]
-    sizes: ir.OpOperandList[ir.IndexType]
-    strides: ir.OpOperandList[ir.IndexType]
+    offsets: ir.OpOperandList
+    sizes: ir.OpOperandList
+    strides: ir.OpOperandList
     static_offsets: ir.DenseI64ArrayAttr
     static_sizes: ir.DenseI64ArrayAttr
     static_strides: ir.DenseI64ArrayAttr
@@ -70,14 +70,14 @@ class ReshapeOp(ir.OpView):
 class StoreOp(ir.OpView):
     value: ir.Value
     memref: ir.Value
-    indices: ir.OpOperandList[ir.IndexType]
+    indices: ir.OpOperandList
     alignment: ir.IntegerAttr | None
 
 class SubViewOp(ir.OpView):
     source: ir.Value
-    offsets: ir.OpOperandList[ir.IndexType]
-    sizes: ir.OpOperandList[ir.IndexType]
-    strides: ir.OpOperandList[ir.IndexType]
+    offsets: ir.OpOperandList
+    sizes: ir.OpOperandList
+    strides: ir.OpOperandList
     static_offsets: ir.DenseI64ArrayAttr
     static_sizes: ir.DenseI64ArrayAttr
     static_strides: ir.DenseI64ArrayAttr
@@ -85,7 +85,7 @@ class SubViewOp(ir.OpView):
 class ViewOp(ir.OpView):
     source: ir.Value
     byte_shift: ir.Value
-    sizes: ir.OpOperandList[ir.IndexType]
+    sizes: ir.OpOperandList
 
 def alloc(
     memref: ir.Type,

@@ -30,10 +30,10 @@ class ForOp(ir.OpView):
     ) -> None: ...
 
 class ForallOp(ir.OpView):
-    dynamicLowerBound: ir.OpOperandList[ir.IndexType]
-    dynamicUpperBound: ir.OpOperandList[ir.IndexType]
-    dynamicStep: ir.OpOperandList[ir.IndexType]
-    outputs: ir.OpOperandList[ir.RankedTensorType]
+    dynamicLowerBound: ir.OpOperandList
+    dynamicUpperBound: ir.OpOperandList
+    dynamicStep: ir.OpOperandList
+    outputs: ir.OpOperandList
     staticLowerBound: ir.DenseI64ArrayAttr
     staticUpperBound: ir.DenseI64ArrayAttr
     staticStep: ir.DenseI64ArrayAttr

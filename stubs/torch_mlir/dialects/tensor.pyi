@@ -15,30 +15,30 @@ class CollapseShapeOp(ir.OpView):
     reassociation: ir.ArrayAttr
 
 class ConcatOp(ir.OpView):
-    inputs: ir.OpOperandList[ir.RankedTensorType]
+    inputs: ir.OpOperandList
     dim: ir.IntegerAttr
 
 class EmptyOp(ir.OpView):
-    dynamicSizes: ir.OpOperandList[ir.IndexType]
+    dynamicSizes: ir.OpOperandList
     def __init__(
-        self, sizes: Sequence[Union[ir.Value, int]], element_type: ir.Type, *, encoding: ir.Attribute | None = ...
+        self, sizes: Sequence[ir.Value | int], element_type: ir.Type, *, encoding: ir.Attribute | None = ...
     ) -> None: ...
 
 class ExpandShapeOp(ir.OpView):
     src: ir.Value
-    output_shape: ir.OpOperandList[ir.IndexType]
+    output_shape: ir.OpOperandList
     reassociation: ir.ArrayAttr
     static_output_shape: ir.DenseI64ArrayAttr
 
 class ExtractOp(ir.OpView):
     tensor: ir.Value
-    indices: ir.OpOperandList[ir.IndexType]
+    indices: ir.OpOperandList
 
 class ExtractSliceOp(ir.OpView):
     source: ir.Value
-    offsets: ir.OpOperandList[ir.IndexType]
-    sizes: ir.OpOperandList[ir.IndexType]
-    strides: ir.OpOperandList[ir.IndexType]
+    offsets: ir.OpOperandList
+    sizes: ir.OpOperandList
+    strides: ir.OpOperandList
     static_offsets: ir.DenseI64ArrayAttr
     static_sizes: ir.DenseI64ArrayAttr
     static_strides: ir.DenseI64ArrayAttr
@@ -47,28 +47,28 @@ class FromElementsOp(ir.OpView):
     elements: ir.OpOperandList
 
 class GenerateOp(ir.OpView):
-    dynamicExtents: ir.OpOperandList[ir.IndexType]
+    dynamicExtents: ir.OpOperandList
     body: ir.Region
 
 class InsertOp(ir.OpView):
     scalar: ir.Value
     dest: ir.Value
-    indices: ir.OpOperandList[ir.IndexType]
+    indices: ir.OpOperandList
 
 class InsertSliceOp(ir.OpView):
     source: ir.Value
     dest: ir.Value
-    offsets: ir.OpOperandList[ir.IndexType]
-    sizes: ir.OpOperandList[ir.IndexType]
-    strides: ir.OpOperandList[ir.IndexType]
+    offsets: ir.OpOperandList
+    sizes: ir.OpOperandList
+    strides: ir.OpOperandList
     static_offsets: ir.DenseI64ArrayAttr
     static_sizes: ir.DenseI64ArrayAttr
     static_strides: ir.DenseI64ArrayAttr
 
 class PadOp(ir.OpView):
     source: ir.Value
-    low: ir.OpOperandList[ir.IndexType]
-    high: ir.OpOperandList[ir.IndexType]
+    low: ir.OpOperandList
+    high: ir.OpOperandList
     static_low: ir.DenseI64ArrayAttr
     static_high: ir.DenseI64ArrayAttr
     nofold: bool
@@ -91,7 +91,7 @@ class ReshapeOp(ir.OpView):
 
 class SplatOp(ir.OpView):
     input: ir.Value
-    dynamicSizes: ir.OpOperandList[ir.IndexType]
+    dynamicSizes: ir.OpOperandList
     aggregate: ir.OpResult
 
 class YieldOp(ir.OpView):
@@ -104,7 +104,7 @@ def collapse_shape(
 ) -> ir.Value: ...
 def dim(source: ir.Value, index: ir.Value) -> ir.Value: ...
 def empty(
-    sizes: Sequence[Union[ir.Value, int]], element_type: ir.Type, *, encoding: ir.Attribute | None = ...
+    sizes: Sequence[ir.Value | int], element_type: ir.Type, *, encoding: ir.Attribute | None = ...
 ) -> ir.Value: ...
 def expand_shape(
     result: ir.Type,

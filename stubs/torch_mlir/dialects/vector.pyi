@@ -5,7 +5,7 @@ from torch_mlir import ir
 class TransferWriteOp(ir.OpView):
     valueToStore: ir.Value
     base: ir.Value
-    indices: ir.OpOperandList[ir.IndexType]
+    indices: ir.OpOperandList
     mask: ir.Value | None
     permutation_map: ir.AffineMapAttr
     in_bounds: ir.ArrayAttr
