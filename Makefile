@@ -11,7 +11,7 @@ TORCH_TESTS := tests/compiler/frontends/test_pytorch.py
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PIPELINE := build/mlir-pipeline
 
-.PHONY: help setup demo demo-network docker-demo test test-torch test-all test-page lint format generate bench formal coverage onnx-table clean
+.PHONY: help setup demo demo-network docker-demo test test-torch test-all test-page lint format generate bench formal budget coverage onnx-table clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -62,6 +62,9 @@ bench: $(DEVELOPABLE) ## Measure the figures of docs/performance.md; ONLY="tile 
 
 formal: $(DEVELOPABLE) ## Prove the npu's FIFOs and its burst splitter
 	$(BIN)/python -m pytest -n $(JOBS) -v tests/rtl/npu/test_formal.py
+
+budget: $(DEVELOPABLE) ## Check that the npu's buffers, beside its SRAMs and its array, hold at most 8 KiB
+	$(BIN)/python -m pytest tests/rtl/npu/test_budget.py
 
 coverage: $(DEVELOPABLE) ## Measure the line coverage of the npu's RTL
 	$(BIN)/python -m tests.rtl.npu.line_coverage
