@@ -3,23 +3,33 @@
 import re
 from pathlib import Path
 
+import onnx
 import pytest
 
 import systolab
+from examples.networks.convolution import convolution
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_walk_through_the_stages_quotes_real_ir():
-    stages = systolab.compile(ROOT / "examples" / "demo" / "matmul.mlir").stages
-    excerpts = re.findall(r"<!-- (\S+) -->\n```\w+\n(.*?)```", (ROOT / "docs" / "pipeline.md").read_text(), re.DOTALL)
-    assert len(excerpts) == 9
+def assert_quotes_real_ir(page, stages, count):
+    excerpts = re.findall(r"<!-- (\S+) -->\n```\w+\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    assert len(excerpts) == count
     for stage, excerpt in excerpts:
         rest = stages[stage]
         for piece in filter(None, map(str.strip, re.split(r"\.\.\.|\n", excerpt))):
             assert piece in rest, f"{stage} lacks: {piece}"
             rest = rest.partition(piece)[2]
+
+
+def test_the_walk_through_the_stages_quotes_real_ir():
+    assert_quotes_real_ir("pipeline.md", systolab.compile(ROOT / "examples" / "demo" / "matmul.mlir").stages, 9)
+
+
+def test_the_walk_through_a_convolution_quotes_real_ir(tmp_path):
+    onnx.save(convolution(), tmp_path / "conv.onnx")
+    assert_quotes_real_ir("convolution.md", systolab.compile(tmp_path / "conv.onnx", target="npu").stages, 4)
 
 
 def test_the_api_pages_example_runs(monkeypatch, capsys):
