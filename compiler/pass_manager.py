@@ -3,18 +3,20 @@
 The project's passes are found by name: `--lower-systolic-to-func-call` is `tile/passes/lower_systolic_to_func_call.py`.
 A pass is a function `run(root, *, option=default, ...)` that changes the IR under `root`. Each option is an `int`, a
 `bool` or a `str`, as its default is; `strip_mining` is spelt `strip-mining=8` in a pipeline. A parameter called
-`target` receives the target description instead. The module's docstring is the pass's help.
+`target` or `extensions` is not an option: it receives the argument of that name from `run_passes`. The module's
+docstring is the pass's help.
 """
 
 import importlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 
+from systolab.compiler.extension import Extensions
 from systolab.compiler.ir.bindings import ir, passmanager
 from systolab.compiler.ir.diagnostics import diagnosed
 from systolab.compiler.ir.faults import ALL_ON_HOST, guarded
@@ -26,6 +28,8 @@ Step = str | Callable[[ir.Operation], object]
 """A pipeline such as `canonicalize, func.func(cse)`, or a function that changes the module."""
 
 _MODULE = "builtin.module"
+_PROVIDED = ("target", "extensions")
+"""The parameters of a pass that are not options."""
 _ACCELERATOR_GROUPS = ("blocks", "npu", "tile")
 """The folders whose passes do not run when everything is on the host."""
 
@@ -49,15 +53,23 @@ def load_pass(name: str) -> ModuleType:
     return importlib.import_module(project_passes()[name])
 
 
+def pass_options(name: str) -> dict[str, int | bool | str]:
+    """The default of each of a pass's options, by the option's name in a pipeline."""
+    _, *parameters = inspect.signature(load_pass(name).run).parameters.values()
+    return {each.name.replace("_", "-"): each.default for each in parameters if each.name not in _PROVIDED}
+
+
 def run_passes(
     module: ir.Operation,
     *steps: Step,
     target: Target | None = None,
+    extensions: Extensions | None = None,
     after_each: Callable[[str], None] | None = None,
     verify: bool = True,
 ) -> None:
-    """Run `steps` in order. `after_each` hears the name of each pass that has run."""
+    """Run `steps` in order. `after_each` is called with the name of each pass that has run."""
     module = module.operation
+    provided = {"target": target, "extensions": extensions or Extensions()}
     for step in steps:
         for call in parse_pipeline(step) if isinstance(step, str) else [step]:
             with _guarded(call), diagnosed():
@@ -67,7 +79,7 @@ def run_passes(
                     manager.run(module)
                 else:
                     if isinstance(call, PassCall):
-                        _run_project_pass(module, call, target)
+                        _run_project_pass(module, call, provided)
                     else:
                         call(module)
                     if verify:
@@ -128,9 +140,9 @@ def _upstream_manager(call: PassCall) -> passmanager.PassManager:
         raise InputError(f"cannot run '{call.name}{{{call.options}}}': {str(error).splitlines()[0]}") from None
 
 
-def _run_project_pass(module: ir.Operation, call: PassCall, target: Target | None) -> None:
+def _run_project_pass(module: ir.Operation, call: PassCall, provided: Mapping[str, object]) -> None:
     run = load_pass(call.name).run
-    options = _options(call, run, target)
+    options = _options(call) | {name: provided[name] for name in _PROVIDED if name in inspect.signature(run).parameters}
     roots = [module]
     for anchor in call.anchors:
         inner = (op.operation for root in roots for op in body(root).operations)
@@ -139,20 +151,20 @@ def _run_project_pass(module: ir.Operation, call: PassCall, target: Target | Non
         run(root, **options)
 
 
-def _options(call: PassCall, run: Callable[..., object], target: Target | None) -> dict[str, object]:
-    parameters = dict(list(inspect.signature(run).parameters.items())[1:])
-    options: dict[str, object] = {"target": target} if parameters.pop("target", None) else {}
+def _options(call: PassCall) -> dict[str, object]:
+    defaults = pass_options(call.name)
+    options: dict[str, object] = {}
     for setting in _split(call.options, " "):
         key, _, text = setting.partition("=")
-        parameter = parameters.get(key.replace("-", "_"))
-        if parameter is None:
-            known = ", ".join(name.replace("_", "-") for name in parameters) or "none"
+        default = defaults.get(key.replace("_", "-"))
+        if default is None:
+            known = ", ".join(defaults) or "none"
             raise InputError(f"--{call.name} has no option '{key}'; its options: {known}")
         try:
-            is_flag = isinstance(parameter.default, bool)
+            is_flag = isinstance(default, bool)
             convert = {"": True, "true": True, "1": True, "false": False, "0": False}.__getitem__
-            options[parameter.name] = (convert if is_flag else type(parameter.default))(text.strip('"'))
+            options[key.replace("-", "_")] = (convert if is_flag else type(default))(text.strip('"'))
         except (KeyError, ValueError):
-            kind = type(parameter.default).__name__
+            kind = type(default).__name__
             raise InputError(f"--{call.name}: '{text}' is no {kind}, as '{key}' must be") from None
     return options

@@ -38,7 +38,7 @@ def place(
     *,
     verify: bool = True,
 ) -> Placed:
-    """Stage 00. Without `offloads` no contraction is even recognized, which makes the result a fair oracle."""
+    """Stage 00. Without `offloads` contractions are not recognized, so the result can check a run that has them."""
     snapshots = {}
 
     def stage(name: str, *steps: Step) -> None:
@@ -48,10 +48,10 @@ def place(
     stage("00_1_imported.mlir", *host.NORMALIZE)
     stage("00_2_contractions.mlir", "raise-contractions, canonicalize" if offloads else "")
     claims = [step for offload in offloads for step in offload.claim]
-    leftovers = [partial(extension.take_back, reason=unclaimed_reason) for extension in extensions]
+    leftovers = [partial(extension.lower_to_host, reason=unclaimed_reason) for extension in extensions]
     run_passes(module, *claims, *leftovers, "canonicalize", target=target, verify=verify)
-    rows = report_rows.draw_up(module, unclaimed_reason)
-    stage("00_3_placed.mlir", *host.TAKE_BACK, "canonicalize")
+    rows = report_rows.collect(module, unclaimed_reason)
+    stage("00_3_placed.mlir", *host.LOWER_UNCLAIMED, "canonicalize")
     return Placed(module, rows, snapshots)
 
 

@@ -16,10 +16,10 @@ NORMALIZE = (
     "lift-cf-to-scf, func.func(lower-vector-mask), decompose-aggregates, canonicalize, cse",
     "fold-uniform-operands, sink-widenings, drop-met-requirements, canonicalize",
 )
-"""00, on what a frontend gives: few spellings, for the recognizer and the ledger to know."""
+"""Stage 00, first: bring a frontend's output into the few forms that the recognizer and `report_rows` know."""
 
-TAKE_BACK = ("convert-contractions-to-linalg, convert-quantized-to-linalg, outline-matmuls",)
-"""00, last: what no accelerator claimed."""
+LOWER_UNCLAIMED = ("convert-contractions-to-linalg, convert-quantized-to-linalg, outline-matmuls",)
+"""Stage 00, last: lower for the host the operations that no accelerator claimed."""
 
 BUFFERIZE = (
     "canonicalize, fuse-elementwise, canonicalize, expand-splat-constants",
@@ -31,13 +31,13 @@ BUFFERIZE = (
     "cse, canonicalize, scf-forall-to-for",
     "buffer-loop-hoisting, promote-buffers-to-stack{max-alloc-size-in-bytes=256}",
 )
-"""03."""
+"""Stage 03: from tensors to memrefs."""
 
 FREE_BUFFERS = (
     "buffer-deallocation-pipeline{private-function-dynamic-ownership}",
     "convert-bufferization-to-memref, optimize-allocation-liveness",
 )
-"""04, after the wrappers, which are the last to own a result."""
+"""Stage 04. It runs after the entry wrappers are created, because they are the last owners of the results."""
 
 LOWER = (
     # Small operations gain nothing from vectors, and are easier to read as loops.
@@ -50,4 +50,4 @@ LOWER = (
     "finalize-memref-to-llvm{use-generic-functions}, convert-to-llvm, reconcile-unrealized-casts",
     "annotate-allocator",
 )
-"""07."""
+"""Stage 07: from memrefs and loops to the LLVM dialect."""

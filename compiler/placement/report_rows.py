@@ -53,7 +53,7 @@ def mark_claimed(op: ir.Operation) -> None:
         part.operation.location = replace(origin_of(part), is_claimed=True).location()
 
 
-def draw_up(module: ir.Operation, unclaimed_reason: str | None = None) -> tuple[Row, ...]:
+def collect(module: ir.Operation, unclaimed_reason: str | None = None) -> tuple[Row, ...]:
     """List the module's operations in order, and put a `standalone.account` ahead of each whose MACs or cycles count.
 
     `unclaimed_reason` says why a contraction is on the host, where nothing else has.

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 
 from systolab.accelerators import accelerator_for
 from systolab.accelerators.base import Accelerator
-from systolab.compiler.extension import Extension
+from systolab.compiler.extension import Extension, Extensions
 from systolab.compiler.frontends.base import Imported
-from systolab.compiler.ir.bindings import ir
 from systolab.errors import InputError
 from systolab.target.base import Target
 
@@ -38,14 +37,14 @@ class Blocks:
         return Blocks(tuple(plugins.values()))
 
     def named(self, is_wanted: Callable[[str], bool]) -> "list[Plugin]":
-        """Those whose names pass a test. One that was asked for hides an installed one of the same name."""
+        """The plugins whose names pass a test. One that was asked for hides an installed one of the same name."""
         from systolab.plugins import loading
 
         own = {plugin.name: plugin for plugin in self.asked_for}
         return [own.get(name) or loading.by_name(name) for name in {**own, **loading.installed()} if is_wanted(name)]
 
     def beside(self, target: Target, program: Imported) -> tuple[Accelerator, ...]:
-        """The blocks that were asked for or that the program names, and then the array, which so chooses last."""
+        """The blocks that were asked for or that the program names, followed by the array, which claims work last."""
         names = {each.name for each in (*program.extensions, *self.asked_for)}
         if not names:
             return (accelerator_for(target),)
@@ -54,17 +53,10 @@ class Blocks:
         blocks = (PluginBlock(plugin, plugin in self.asked_for) for plugin in self.named(names.__contains__))
         return *blocks, accelerator_for(target)
 
-    def lower(self, module: ir.Operation, used: Sequence[Extension], *, to_host: bool) -> None:
-        """The blocks' share of stage 00 by itself, for `standalone-opt`."""
+    def extensions(self, used: Sequence[Extension]) -> Extensions:
+        """What the passes for blocks need, for a program that uses the dialects in `used`."""
         names = {each.name for each in (*used, *self.asked_for)}
-        for plugin in self.named(names.__contains__):
-            plugin.erase_types(module)
-            if to_host:
-                plugin.take_back(module)
-                continue
-            if plugin in self.asked_for:
-                plugin.match(module)
-            plugin.claim(module)
+        return Extensions(self.named(names.__contains__) if names else (), self.asked_for)
 
 
 def block_for(spec: PluginSpec) -> Accelerator:

@@ -1,13 +1,11 @@
 """`standalone-opt`: run the project's passes and upstream's on a file, as `mlir-opt` does."""
 
 import argparse
-import inspect
 import io
 import re
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from systolab import files
@@ -19,7 +17,7 @@ from systolab.compiler.host.codegen.llvm_ir import translate
 from systolab.compiler.ir import expectations
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.diagnostics import CompileError, Diagnostic
-from systolab.compiler.pass_manager import load_pass, project_passes, run_passes
+from systolab.compiler.pass_manager import load_pass, pass_options, project_passes, run_passes
 from systolab.errors import InputError, SystolabError
 from systolab.target.loading import load_target, parse_settings
 from systolab.toolchain.signals import ending_on
@@ -37,11 +35,6 @@ _SWITCHES = {
     "--emit-bytecode": "write MLIR bytecode",
 }
 _WITH_VALUES = ("--pass-pipeline", "--target", "--set", "--plugin")
-_TO_DRIVERS, _TO_HOST = "lower-blocks-to-drivers", "lower-blocks-to-host"
-_BLOCK_PASSES = {
-    _TO_DRIVERS: "Replace blocks' operations, and those that a --plugin's pattern finds, by calls of their drivers.",
-    _TO_HOST: "Replace blocks' operations by their reference lowerings.",
-}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -97,13 +90,10 @@ def _separate(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def _pass_help() -> Iterator[str]:
     yield "passes (every upstream pass is accepted too):"
-    yield from (f"  --{name}\n{' ' * 8}{summary}" for name, summary in _BLOCK_PASSES.items())
     for name in sorted(project_passes()):
-        module = load_pass(name)
-        parameters = list(inspect.signature(module.run).parameters.values())[1:]
-        options = [f"{p.name.replace('_', '-')}={p.default}" for p in parameters if p.name != "target"]
+        options = [f"{option}={default}" for option, default in pass_options(name).items()]
         yield f"  --{name}" + (f"='{' '.join(options)}'" if options else "")
-        summary = (module.__doc__ or "").partition("\n\n")[0]
+        summary = (load_pass(name).__doc__ or "").partition("\n\n")[0]
         yield textwrap.fill(summary, 100, initial_indent=" " * 8, subsequent_indent=" " * 8)
 
 
@@ -161,9 +151,8 @@ def _process(
             blocks = Blocks.of(options.plugin)
             parsed, used = parse_extended(data, name, blocks.named)
             module = parsed.operation
-            own = {name: partial(blocks.lower, used=used, to_host=name == _TO_HOST) for name in _BLOCK_PASSES}
-            steps = [own.get(step.removesuffix("{}"), step) for step in pipeline]
-            run_passes(module, *steps, target=target, after_each=show if options.mlir_print_ir_after_all else None)
+            after_each = show if options.mlir_print_ir_after_all else None
+            run_passes(module, *pipeline, target=target, extensions=blocks.extensions(used), after_each=after_each)
             return _output(module, options), diagnostics
         except CompileError as error:
             return b"", [*diagnostics, *error.diagnostics]

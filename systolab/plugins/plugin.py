@@ -101,7 +101,7 @@ class Plugin:
                 raise InputError(f"it calls {missing[0]}, which driver.c does not define")
         self._verify(module)
 
-    def take_back(self, module: ir.Operation, reason: str | None = None) -> None:
+    def lower_to_host(self, module: ir.Operation, reason: str | None = None) -> None:
         for op in self._own(module):
             origin = origin_of(op)
             # As on the block, its work counts no MACs.
