@@ -98,9 +98,9 @@ def rivals(workload: Workload, chosen: str, random: np.random.Generator) -> list
         shape = find(module.operation, LayerOp.OPERATION_NAME)[0].layer().shape()
     schedules = dict.fromkeys(
         replace(tiling.schedule, order=order)
-        for patch in candidates.patches(shape, target)
-        for window in candidates.windows(shape, patch, target)
-        for tiling in candidates.chunks(shape, window.schedule, target)
+        for out_tile in candidates.output_tiles(shape, target)
+        for window in candidates.window_tiles(shape, out_tile, target)
+        for tiling in candidates.channel_tiles(shape, window.schedule, target)
         for order in candidates.orders(tiling)
     )
     ranked = [s.describe(shape) for s in sorted(schedules, key=lambda s: cycles_alone(shape, s, target))]

@@ -10,7 +10,7 @@ from systolab.compiler.context import entered
 from systolab.compiler.estimate.evaluation import signed
 from systolab.compiler.estimate.facts import Fact, Shaped
 from systolab.compiler.estimate.forecast import Forecast
-from systolab.compiler.estimate.interpreter import Unpredictable, rehearse
+from systolab.compiler.estimate.interpreter import Unpredictable, interpret
 from systolab.compiler.estimate.predictor import Predictor
 from systolab.compiler.frontends.base import Imported
 from systolab.compiler.ir import symbols
@@ -25,7 +25,7 @@ from systolab.target.base import Target
 def place(
     imported: Imported, target: Target, offloads: Sequence[Offload], unclaimed_reason: str | None = None
 ) -> pipeline.Placed:
-    """The import has verified the program. No code will come of this, so the passes are spared that cost."""
+    """Run stage 00 without verifying after each pass: the import verified the program, and no code is generated."""
     with guarded("placing the program"), entered(imported.module.context):
         module = imported.module.operation.clone(ip=False).operation
         return pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions, verify=False)
@@ -38,7 +38,7 @@ def predict(
     predictors: Sequence[Predictor],
     inputs: Mapping[str, NDArray[Any]],
 ) -> Forecast:
-    """`inputs` are those that are known. `placed` is of no use to `pipeline.lower` afterwards."""
+    """Predict a run with the `inputs` that are known. This changes `placed`, which cannot be lowered afterwards."""
     for row in placed.rows:
         if row.accelerator and all(row.accelerator != predictor.accelerator for predictor in predictors):
             raise Unpredictable(
@@ -51,7 +51,7 @@ def predict(
         assert entry is not None, "stage 00 keeps the entry's name"
         ports = zip(imported.signature.inputs, body(entry).arguments, strict=True)
         arguments = [_fact(inputs[port.name], value.type) if port.name in inputs else None for port, value in ports]
-        return rehearse(entry, arguments, placed.rows, predictors, target)
+        return interpret(entry, arguments, placed.rows, predictors, target)
 
 
 def _fact(array: NDArray[Any], kind: ir.Type) -> Fact | None:

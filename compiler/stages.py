@@ -16,7 +16,7 @@ from systolab.compiler.ir.query import find
 CONSTANTS = "constants.bin"
 
 _VALUES = {"arith.constant": "value", "memref.global": "initial_value"}
-_CHUNK_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 16
 
 
 class Stages(Mapping[str, str]):
@@ -77,7 +77,7 @@ def _printed(module: ir.Operation) -> Iterator[bytes]:
             kind = op.result.type if op.results else op.attributes["type"].value
             is_numbers = isinstance(kind, ir.ShapedType) and not isinstance(kind.element_type, ir.ComplexType)
             value = op.attributes[key] if is_numbers and key in op.attributes else None
-            if isinstance(value, ir.DenseElementsAttr) and len(value) >= _CHUNK_BYTES and (data := bytes_of(value)):
+            if isinstance(value, ir.DenseElementsAttr) and len(value) >= _PIECE_BYTES and (data := bytes_of(value)):
                 op.attributes[key] = ir.Attribute.parse(f"dense_resource<{prefix}{len(streamed)}> : {value.type}")
                 streamed.append(data)
         text = copy.get_asm(binary=True, assume_verified=True)
@@ -86,5 +86,5 @@ def _printed(module: ir.Operation) -> Iterator[bytes]:
     for number, after in zip(rest[::2], rest[1::2], strict=True):
         data = streamed[int(number)]
         yield b'dense<"0x'
-        yield from (binascii.hexlify(data[i : i + _CHUNK_BYTES]).upper() for i in range(0, len(data), _CHUNK_BYTES))
+        yield from (binascii.hexlify(data[i : i + _PIECE_BYTES]).upper() for i in range(0, len(data), _PIECE_BYTES))
         yield b'">' + after

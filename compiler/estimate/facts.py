@@ -12,14 +12,14 @@ from systolab.compiler.ir.query import element_type, static_shape
 
 
 class Unknown(Exception):
-    """Only a run could tell."""
+    """Raised when a value is needed that only a run could know."""
 
 
 @dataclass(frozen=True)
 class Shaped:
     shape: tuple[int, ...]
     data: NDArray[Any] | None = None
-    """Of an integer tensor that is an input, or has rank 0."""
+    """The elements, which are tracked only for an integer tensor that is an input or has rank 0."""
 
 
 Fact = int | Shaped

@@ -1,4 +1,4 @@
-"""What a rehearsal finds: the counts that a run would give each row of the report, and the host's time."""
+"""What the interpreter finds: the counts that a run would give each row of the report, and the host's time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from systolab.target.base import Target
 
 @dataclass
 class Totals:
-    """By row."""
+    """The MACs and the host's cycles, by row of the report."""
 
     macs: Counter[int] = field(default_factory=Counter)
     host_cycles: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
@@ -30,7 +30,7 @@ class Forecast:
     rows: Sequence[Row]
     totals: Totals
     counters: Mapping[int, Mapping[str, int]]
-    """The accelerators', by row."""
+    """The accelerators' counters, by row."""
 
     def accelerator_seconds(self, row: int) -> float:
         return self.counters.get(row, {}).get("cycles", 0) / self.target.accelerator_hertz
@@ -44,7 +44,7 @@ class Forecast:
         return sum(self.accelerator_seconds(row) + self.host_seconds(row) for row in chosen)
 
     def seconds_by_location(self) -> dict[str | None, float]:
-        """Each operation's, with the packing and copying that the host does on its behalf."""
+        """The time of each operation, including the packing and copying that the host does on its behalf."""
         seconds: defaultdict[str | None, float] = defaultdict(float)
         for number, row in enumerate(self.rows):
             seconds[row.location] += self.seconds([number])

@@ -1,4 +1,4 @@
-"""Walks a placed program in the order in which it would run, without its data."""
+"""An abstract interpreter: it walks a placed program in execution order, knowing shapes and integers but no data."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -32,17 +32,17 @@ class Unpredictable(InputError):
     """The program is sound, but only a run can tell its cycles."""
 
 
-def rehearse(
+def interpret(
     function: ir.OpView, arguments: Results, rows: Sequence[Row], predictors: Sequence[Predictor], target: Target
 ) -> Forecast:
-    """`function` must hold no affine operations."""
-    rehearsal = _Rehearsal(function.operation.parent, rows, predictors, target)
+    """Predict one call of `function`, which must hold no affine operations."""
+    interpreter = _Interpreter(function.operation.parent, rows, predictors, target)
     try:
-        rehearsal.region(function.regions[0], arguments)
+        interpreter.region(function.regions[0], arguments)
     except Unknown:
         raise _depends_on_data(function) from None
     counters = {row: counts for predictor in predictors for row, counts in predictor.finish().items()}
-    return Forecast(target, rows, rehearsal.totals, counters)
+    return Forecast(target, rows, interpreter.totals, counters)
 
 
 def _depends_on_data(op: ir.OpView) -> Unpredictable:
@@ -53,7 +53,7 @@ def _depends_on_data(op: ir.OpView) -> Unpredictable:
     return Unpredictable(str(error_at(op, message)))
 
 
-class _Rehearsal:
+class _Interpreter:
     def __init__(
         self, module: ir.Operation, rows: Sequence[Row], predictors: Sequence[Predictor], target: Target
     ) -> None:
@@ -61,9 +61,11 @@ class _Rehearsal:
         self.predictors = {name: predictor for predictor in predictors for name in predictor.operations}
         self.facts, self.totals = Facts(), Totals()
         self.row = self.steps = self.depth = 0
-        self.is_aside = False
+        self.is_speculative = False
+        """Whether the current region is being priced without knowing that it runs. Failed checks are then ignored."""
         self.outlined_from: ir.OpView | None = None
-        """Operations that are alike may share one function. Its call then has the origin."""
+        """The call of the current function, if that was outlined. Several operations may share such a function, so
+        the call says which row its work belongs to."""
         self.first_rows: dict[object, int] = {}
         for number, row in enumerate(rows):
             self.first_rows.setdefault((row.name, row.location), number)
@@ -80,14 +82,14 @@ class _Rehearsal:
         self.origin = cache(lambda op: (origin_of(op).name, describe(origin_of(op).place)))
 
     def region(self, region: ir.Region, arguments: Results) -> Results:
-        """Returns what it yields."""
+        """Interpret a region, and return what is known of the values that it yields."""
         if not region.blocks:
             return []
         block = region.blocks[0]
         while True:
             self.facts.bind(block.arguments, arguments)
             *ops, last = block.operations
-            self._spend(len(ops) + 1, last)
+            self._count_steps(len(ops) + 1, last)
             for op in ops:
                 self._step(op)
             if not last.successors:
@@ -119,7 +121,7 @@ class _Rehearsal:
 
     def _check(self, op: ir.OpView) -> None:
         condition, *numbers = self.facts.all(op.operands)
-        if condition == 0 and not self.is_aside:
+        if condition == 0 and not self.is_speculative:
             is_assertion = op.operation.name == "cf.assert"
             message = op.attributes["msg"].value if is_assertion else op.attributes["message"].value.format(*numbers)
             raise error_at(op, message)
@@ -144,7 +146,7 @@ class _Rehearsal:
             return self.row
         return self.first_rows.get(origin, self.first_rows.get(origin[1], self.row))
 
-    def _spend(self, steps: int, op: ir.OpView, *, yet_to_come: int = 0) -> None:
+    def _count_steps(self, steps: int, op: ir.OpView, *, yet_to_come: int = 0) -> None:
         self.steps += steps
         if self.steps + yet_to_come > MOST_STEPS:
             message = f"cannot predict a program that takes over {MOST_STEPS:,} steps to follow; run it instead"
@@ -173,7 +175,7 @@ class _Rehearsal:
     def _if(self, op: ir.OpView) -> Results:
         if self.facts.get(op.operands[0]) is not None or self.holds(op, _ACCOUNT, "func.call", *self.predictors):
             return self.region(op.regions[0 if self.facts.integer(op.operands[0]) else 1], [])
-        branches = [self._aside(region, [])[0] for region in op.regions]
+        branches = [self._speculate(region, [])[0] for region in op.regions]
         self.totals.add(max(branches, key=lambda totals: sum(totals.host_cycles.values())), 1)
         self.totals.unpriced.update(*(totals.unpriced for totals in branches))
         return []
@@ -199,20 +201,23 @@ class _Rehearsal:
         trips = max(-((start - stop) // step), 0)
         carried: Results = self.facts.all(list(op.operands)[3:])
         may_count = any(isinstance(fact, int) or (fact and fact.data is not None) for fact in carried)
-        if trips > (_LONGEST_LOOP_UNROLLED if may_count else 1) and (results := self._alike(op, carried, trips)):
+        if trips > (_LONGEST_LOOP_UNROLLED if may_count else 1) and (results := self._uniform_loop(op, carried, trips)):
             return results[1:]
-        self._spend(0, op, yet_to_come=trips * len(body(op).operations))
+        self._count_steps(0, op, yet_to_come=trips * len(body(op).operations))
         for index in range(start, stop, step):
             carried = self.region(op.regions[0], [index, *carried])
         return carried
 
-    def _alike(self, loop: ir.OpView, carried: Results, trips: int) -> Results | None:
-        """Price one iteration for all, if they cannot differ. Returns what is known of the body's arguments."""
+    def _uniform_loop(self, loop: ir.OpView, carried: Results, trips: int) -> Results | None:
+        """Price one iteration and multiply by `trips`, if all iterations cost the same.
+
+        Returns what is known of the body's arguments, or None if the iterations may differ.
+        """
         if self.holds(loop, "func.call", *self.predictors):
             return None
         shapes = [Shaped(fact.shape) if isinstance(fact, Shaped) else None for fact in carried]
         try:
-            totals, yielded = self._aside(loop.regions[0], [None, *shapes])
+            totals, yielded = self._speculate(loop.regions[0], [None, *shapes])
         except Unpredictable:
             return None
         if totals.unpriced or [fact.shape if isinstance(fact, Shaped) else None for fact in yielded] != [
@@ -222,11 +227,11 @@ class _Rehearsal:
         self.totals.add(totals, trips)
         return [None, *shapes]
 
-    def _aside(self, region: ir.Region, arguments: Results) -> tuple[Totals, Results]:
-        """Follow a region without counting it."""
-        outer, self.totals, self.is_aside = (self.totals, self.is_aside), Totals(), True
+    def _speculate(self, region: ir.Region, arguments: Results) -> tuple[Totals, Results]:
+        """Interpret a region, and return its totals without adding them to the program's."""
+        outer, self.totals, self.is_speculative = (self.totals, self.is_speculative), Totals(), True
         try:
             results = self.region(region, arguments)
             return self.totals, results
         finally:
-            self.totals, self.is_aside = outer
+            self.totals, self.is_speculative = outer

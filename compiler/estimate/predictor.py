@@ -1,4 +1,4 @@
-"""An accelerator's cost model, as a rehearsal sees it."""
+"""An accelerator's cost model, as the interpreter uses it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from systolab.compiler.ir.bindings import ir
 
 @dataclass(frozen=True)
 class DriverWork:
-    """What the host does to have an accelerator work."""
+    """The host's work to drive an accelerator through one operation."""
 
     calls: int = 0
     copied_bytes: int = 0

@@ -91,9 +91,9 @@ class Layer(Generic[N]):
     weight_zeros: Operand[N] | None = None
     """A zero point for each column, in place of `weight_zero`."""
     bias: Operand[N] | None = None
-    """i32. If it varies by pixel, it is an initial C."""
+    """The i32 values that are added to the sums. If they vary by pixel, they are the C of `C + A·B`."""
     steps: tuple[Step, ...] = ()
-    """Those of the output stage that follow the bias. Each tile's store fills in where their operands lie."""
+    """The output stage's steps after the bias. Each tile's store fills in where their operands lie."""
     scales: Operand[N] | None = None
     residual: Operand[N] | None = None
 
@@ -171,7 +171,7 @@ class Layer(Generic[N]):
         yield from (name for name, operand in operands.items() if name in sizes and operand.n != sizes[name])
 
     def shape(self) -> "Layer[int]":
-        """All that a schedule depends on. What only the run knows has a nominal value."""
+        """The layer reduced to what its schedule depends on. Numbers known only at run time get nominal values."""
 
         def sized(number: Number, nominal: int = _NOMINAL_SIZE) -> int:
             return number if isinstance(number, int) else nominal

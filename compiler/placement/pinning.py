@@ -16,9 +16,9 @@ _INITIALIZING = "starts the sums from their bias, or from zero"
 
 
 def pinning(pins: Pins, dialects: Sequence[str] = ()) -> Offload:
-    """It goes ahead of the accelerators, and takes these operations back before any can be claimed.
+    """Steps that run before the accelerators', and lower the pinned operations for the host.
 
-    Those of blocks' `dialects` only get their reason, and so no block claims them.
+    A pinned operation of a block's dialect, one of `dialects`, is only marked with its reason, so no block claims it.
     """
 
     def is_work(name: str) -> bool:

@@ -20,7 +20,7 @@ class TilePredictor(Predictor):
     def step(self, op: ir.OpView, row: int, facts: Facts) -> DriverWork:
         dim, (m, k), (_, n) = self._dim, facts.shape(op.operands[0]), facts.shape(op.operands[1])
         calls = -(-m // dim) * -(-n // dim) * -(-k // dim)
-        self._cycles[row] += calls * (4 * dim + 1)  # As the header of rtl/tile/systolic_tile.sv promises.
+        self._cycles[row] += calls * (4 * dim + 1)  # As the header of rtl/tile/systolic_tile.sv says.
         # A call sends a byte of A, one of B and four of C for each element, and takes four back.
         return DriverWork(calls, copied_bytes=calls * 10 * dim * dim)
 

@@ -14,11 +14,11 @@ CALL = 1
 class Bench:
     def __init__(self, dut: Any) -> None:
         self._dut = dut
-        self._inputs, self._outputs, self._words, self._chunk_beats = (
-            int(parameter.value) for parameter in (dut.INPUTS, dut.OUTPUTS, dut.WORDS, dut.CHUNK_BEATS)
+        self._inputs, self._outputs, self._words, self._piece_beats = (
+            int(parameter.value) for parameter in (dut.INPUTS, dut.OUTPUTS, dut.WORDS, dut.PIECE_BEATS)
         )
-        self._in_bytes = len(dut.in_chunks_i) // (8 * self._inputs * self._chunk_beats)
-        self._out_bytes = len(dut.out_chunks_o) // (8 * self._outputs * self._chunk_beats)
+        self._in_bytes = len(dut.in_pieces_i) // (8 * self._inputs * self._piece_beats)
+        self._out_bytes = len(dut.out_pieces_o) // (8 * self._outputs * self._piece_beats)
         self._counts = struct.Struct(f"<{self._inputs + self._outputs}I")
         self._request = 0
         dut.request_i.value = self._request
@@ -48,18 +48,18 @@ class Bench:
         return b"".join([_bytes_of(dut.cycles_o), self._counts.pack(*moved), *outputs])
 
     def _offer(self, inputs: list[bytes], moved: tuple[int, ...]) -> None:
-        """Give each input the chunk that holds its next beat."""
-        size = self._chunk_beats * self._in_bytes
-        starts = (count // self._chunk_beats * size for count in moved)
-        chunks = (data[start : start + size].ljust(size, b"\0") for data, start in zip(inputs, starts, strict=False))
-        self._dut.in_chunks_i.value = int.from_bytes(b"".join(chunks), "little")
+        """Give each input the piece that holds its next beat."""
+        size = self._piece_beats * self._in_bytes
+        starts = (count // self._piece_beats * size for count in moved)
+        pieces = (data[start : start + size].ljust(size, b"\0") for data, start in zip(inputs, starts, strict=False))
+        self._dut.in_pieces_i.value = int.from_bytes(b"".join(pieces), "little")
 
     def _collect(self, outputs: list[bytearray], moved: tuple[int, ...]) -> None:
-        """Take from each output the chunk that holds its latest beat, as far as it is filled."""
-        size, chunks = self._chunk_beats * self._out_bytes, _bytes_of(self._dut.out_chunks_o)
+        """Take from each output the piece that holds its latest beat, as far as it is filled."""
+        size, pieces = self._piece_beats * self._out_bytes, _bytes_of(self._dut.out_pieces_o)
         for k, (data, count) in enumerate(zip(outputs, moved, strict=True)):
-            start, end = max(count - 1, 0) // self._chunk_beats * size, count * self._out_bytes
-            data[start:end] = chunks[k * size : k * size + end - start]
+            start, end = max(count - 1, 0) // self._piece_beats * size, count * self._out_bytes
+            data[start:end] = pieces[k * size : k * size + end - start]
 
 
 def _bytes_of(port: Any) -> bytes:

@@ -14,7 +14,7 @@ from systolab.toolchain.process import run_logged
 _HERE = SIM / "stream"
 _RTL_SUFFIXES = (".sv", ".v", ".svh", ".vh")
 _CHECK_WIDTHS = "-Wwarn-WIDTH", "-Werror-WIDTHEXPAND", "-Werror-WIDTHTRUNC"
-_CHUNK_BYTES = 1024
+_PIECE_BYTES = 1024
 """What Python hands the bench at a time, for the widest stream."""
 
 
@@ -37,7 +37,7 @@ def device(name: str, hardware: Hardware, folder: Path) -> Device:
         "WORDS": hardware.words,
         "PATIENCE": hardware.patience,
     }
-    chunk = {"CHUNK_BEATS": _CHUNK_BYTES // max(hardware.in_bytes, hardware.out_bytes)}
+    piece = {"PIECE_BEATS": _PIECE_BYTES // max(hardware.in_bytes, hardware.out_bytes)}
     bench_files = _HERE / "stream_bench.vlt", *files, _HERE / "stream_bench.sv"
     return Device(
         name=name,
@@ -48,7 +48,7 @@ def device(name: str, hardware: Hardware, folder: Path) -> Device:
         model=tuple(folder.glob("model.c")),
         rtl=Design(top, files, flags=_CHECK_WIDTHS),
         harness=(_HERE / "harness.cpp",),
-        bench=Design("stream_bench", bench_files, sizes | chunk, (*_CHECK_WIDTHS, f"-DWRAPPER={top}")),
+        bench=Design("stream_bench", bench_files, sizes | piece, (*_CHECK_WIDTHS, f"-DWRAPPER={top}")),
         bench_module="systolab.sim.stream.bench",
     )
 

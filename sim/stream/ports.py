@@ -114,7 +114,7 @@ class Hardware:
         return self.word_of(len(self.registers))
 
     def faults(self) -> Iterator[str]:
-        """What is wrong with the declaration. Only the first complaint may be drawn."""
+        """What is wrong with the declaration. Callers must stop at the first fault: later checks assume none."""
         streams = [*self.inputs, *self.outputs]
         ports = [*self.registers, *(port for stream in streams for port in stream.data)]
         names = [self.clock, self.reset, *self.tied, *(port.name for port in ports)]

@@ -1,7 +1,7 @@
-// Drives the wrapper that the macro WRAPPER names through one call, so that Python wakes once a chunk of beats.
+// Drives the wrapper that the macro WRAPPER names through one call, so that Python wakes once a piece of beats.
 //
 // Python sets the call's inputs and inverts `request_i`. From that cycle the registers are written, and then the
-// streams move. `wake_o` inverts at each edge that ends a stream's chunk, which Python must then replace or collect,
+// streams move. `wake_o` inverts at each edge that ends a stream's piece, which Python must then replace or collect,
 // and at the call's last edge, when `reply_o` takes the value of `request_i`. See protocol.h for `pauses_i`.
 module stream_bench #(
     parameter  int unsigned INPUTS      = 1,
@@ -10,7 +10,7 @@ module stream_bench #(
     parameter  int unsigned OUT_BYTES   = 1,
     parameter  int unsigned WORDS       = 0,
     parameter  int unsigned PATIENCE    = 1000,
-    parameter  int unsigned CHUNK_BEATS = 64,
+    parameter  int unsigned PIECE_BEATS = 64,
     localparam int unsigned STREAMS     = INPUTS + OUTPUTS
 ) (
     input  logic                                                 clk_i,
@@ -19,19 +19,19 @@ module stream_bench #(
     input  logic [31:0]                                          pauses_i,
     input  logic [STREAMS-1:0][31:0]                             beats_i,
     input  logic [WORDS:0][31:0]                                 words_i,       // One to spare: there may be none.
-    input  logic [INPUTS-1:0][CHUNK_BEATS-1:0][8*IN_BYTES-1:0]   in_chunks_i,
+    input  logic [INPUTS-1:0][PIECE_BEATS-1:0][8*IN_BYTES-1:0]   in_pieces_i,
     output logic                                                 wake_o,
     output logic                                                 reply_o,
     output logic [63:0]                                          cycles_o,      // of the latest call
     output logic [STREAMS-1:0][31:0]                             moved_o,
-    output logic [OUTPUTS-1:0][CHUNK_BEATS-1:0][8*OUT_BYTES-1:0] out_chunks_o
+    output logic [OUTPUTS-1:0][PIECE_BEATS-1:0][8*OUT_BYTES-1:0] out_pieces_o
 );
   logic busy, writing, done;
   logic running_q;  // Low in a call's first cycle, when the counters still hold the last call's results.
   logic [63:0] cycle;
   logic [31:0] pauses, pauses_q, idle, idle_q;
   logic [STREAMS-1:0][31:0] moved;
-  logic [STREAMS-1:0] willing, able, moving, finished, ends_chunk, held_q;
+  logic [STREAMS-1:0] willing, able, moving, finished, ends_piece, held_q;
   logic [INPUTS-1:0][8*IN_BYTES-1:0] in_data;
   logic [OUTPUTS-1:0][8*OUT_BYTES-1:0] out_data;
 
@@ -53,11 +53,11 @@ module stream_bench #(
   for (genvar k = 0; k < STREAMS; k++) begin : gen_stream
     assign willing[k]    = busy && !writing && moved[k] != beats_i[k] && (held_q[k] || !pauses[k]);
     assign finished[k]   = moved[k] + 32'(moving[k]) == beats_i[k];
-    assign ends_chunk[k] = moving[k] && moved[k] % CHUNK_BEATS == CHUNK_BEATS - 1;
+    assign ends_piece[k] = moving[k] && moved[k] % PIECE_BEATS == PIECE_BEATS - 1;
     if (k < INPUTS) begin : gen_input
-      assign in_data[k] = in_chunks_i[k][moved[k]%CHUNK_BEATS];
+      assign in_data[k] = in_pieces_i[k][moved[k]%PIECE_BEATS];
     end else begin : gen_output
-      always_ff @(posedge clk_i) if (moving[k]) out_chunks_o[k-INPUTS][moved[k]%CHUNK_BEATS] <= out_data[k-INPUTS];
+      always_ff @(posedge clk_i) if (moving[k]) out_pieces_o[k-INPUTS][moved[k]%PIECE_BEATS] <= out_data[k-INPUTS];
     end
   end
 
@@ -86,7 +86,7 @@ module stream_bench #(
       idle_q    <= done ? '0 : idle;
       running_q <= !done;
       if (done) reply_o <= request_i;
-      if (done || ends_chunk != '0) wake_o <= !wake_o;
+      if (done || ends_piece != '0) wake_o <= !wake_o;
     end
   end
 endmodule

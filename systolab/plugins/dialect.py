@@ -57,7 +57,7 @@ class Operation(ext.Operation, traits=[ext.Pure]):
         def __init_subclass__(cls, *, dialect: type[Block] = ..., name: str = ...) -> None: ...
 
     def faults(self) -> Iterable[str]:
-        """The verifier: what is wrong, each to follow the words "'vec_add.add' op". Only the first is drawn."""
+        """The verifier: what is wrong, each to follow the words "'vec_add.add' op". Only the first is used."""
         return ()
 
     def misfit(self) -> str | None:

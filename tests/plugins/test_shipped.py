@@ -82,7 +82,7 @@ def test_every_anchor_of_the_stencil(rng):
 
 @pytest.mark.slow
 def test_a_long_call_takes_the_same_cycles_on_both_backends(rng):
-    """It spans many of the bench's chunks, and both of its streams pause."""
+    """It spans many of the bench's pieces, and both of its streams pause."""
     message = np.frombuffer(rng.bytes(20_001), np.uint8)
     program = systolab.compile(figures.SHA256)
     with pytest.MonkeyPatch.context() as patch:

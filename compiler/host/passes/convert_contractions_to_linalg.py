@@ -1,4 +1,4 @@
-"""Give each `standalone.contraction` that no accelerator took back to the host, as a `linalg.generic`."""
+"""Lower each `standalone.contraction` that no accelerator claimed to a `linalg.generic`, for the host."""
 
 from systolab.compiler.contractions.matmul_form import with_explicit_padding
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp, Factor

@@ -9,7 +9,7 @@ _REFERENCES = {"func.call": "callee", "func.constant": "value"}
 
 
 def run(root: ir.Operation) -> None:
-    """All are renamed in one walk, as `symbols.rename` takes one for each."""
+    """Renames all functions in one walk of the module, where `symbols.rename` would take a walk for each."""
     table = ir.SymbolTable(root)
     names: dict[str, str] = {}
     for function in symbols.functions(root):

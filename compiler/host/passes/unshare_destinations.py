@@ -1,4 +1,4 @@
-"""Give each use of a `tensor.empty` or `linalg.fill` its own, just ahead of it.
+"""Give each use of a `tensor.empty` or `linalg.fill` a copy of its own, just ahead of the use.
 
 `cse` makes all results of one shape start from the same tensor. Bufferization would then copy that for each, after an
 analysis that takes cubic time in their number.

@@ -1,4 +1,4 @@
-"""For the cost model: what the driver would make a command wait for."""
+"""Models the hazards that the driver makes a command wait for, in on-chip memory and in main memory."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from systolab.isa.steps import element_bytes
 
 
 class Buffers:
-    """When each buffer of one on-chip memory was last read. A layer's own buffers are known by their offsets."""
+    """When each buffer of one on-chip memory was last read. The current layer's buffers are keyed by offset."""
 
     def __init__(self) -> None:
         self._ends: dict[int, int] = {}
@@ -15,7 +15,7 @@ class Buffers:
         self._earlier: list[tuple[int, int, float]] = []
 
     def claim(self, begin: int, end: int) -> float:
-        """When this range may be written."""
+        """Record a buffer, and return when it may be written: after the last read of anything that it overlaps."""
         self._ends[begin] = end
         time = self._read.get(begin, 0.0)
         for other_begin, other_end, read in self._earlier:
@@ -27,7 +27,7 @@ class Buffers:
         self._read[begin] = time
 
     def begin_layer(self, now: float) -> None:
-        """Its buffers lie differently, so those before it are known only by their ranges."""
+        """A new layer lays out its buffers differently, so earlier buffers still in use are kept as address ranges."""
         own = [(begin, end, self._read.get(begin, 0.0)) for begin, end in self._ends.items()]
         self._earlier = [buffer for buffer in self._earlier + own if buffer[2] > now]
         self._ends, self._read = {}, {}
@@ -37,7 +37,7 @@ class Buffers:
 
 
 class _Region(NamedTuple):
-    """Bytes of main memory. With a `stride`, only the first `width` of each."""
+    """A region of main memory. With a `stride`, it holds only the first `width` bytes of every `stride` bytes."""
 
     begin: int
     end: int
@@ -56,7 +56,7 @@ class _Region(NamedTuple):
                 strides.append(stride)
         return _Region(address, end, strides[0] if strides else 0, width)
 
-    def meets(self, other: "_Region") -> bool:
+    def overlaps(self, other: "_Region") -> bool:
         if self.end <= other.begin or other.end <= self.begin:
             return False
         if self.stride <= 0 or self.stride != other.stride:
@@ -66,28 +66,28 @@ class _Region(NamedTuple):
 
 
 class Writes:
-    """When the stores of earlier layers are answered. No layer reads its own output."""
+    """When memory acknowledges the stores of earlier layers. No layer reads its own output."""
 
     def __init__(self) -> None:
         self._own: list[tuple[Store[int], float]] = []
         self._earlier: list[tuple[_Region, float]] = []
 
-    def add(self, store: Store[int], answered: float) -> None:
-        self._own.append((store, answered))
+    def add(self, store: Store[int], acknowledged: float) -> None:
+        self._own.append((store, acknowledged))
 
     def begin_layer(self, now: float) -> None:
         self._earlier = [write for write in self._earlier if write[1] > now]
-        for s, answered in self._own:
-            if answered > now:
+        for s, acknowledged in self._own:
+            if acknowledged > now:
                 width = s.columns * element_bytes(s.steps)
                 self._earlier.append(
-                    (_Region.of(s.address, width, (s.width, s.x_stride), (s.height, s.y_stride)), answered)
+                    (_Region.of(s.address, width, (s.width, s.x_stride), (s.height, s.y_stride)), acknowledged)
                 )
         self._own = []
 
-    def answered(self, load: Load[int]) -> float:
+    def acknowledged(self, load: Load[int]) -> float:
         """When all that a load reads is in memory."""
         if not self._earlier:
             return 0.0
         region = _Region.of(load.address, load.bytes, (load.rows, load.row_stride), (load.planes, load.plane_stride))
-        return next((answered for other, answered in reversed(self._earlier) if region.meets(other)), 0.0)
+        return next((acknowledged for other, acknowledged in reversed(self._earlier) if region.overlaps(other)), 0.0)

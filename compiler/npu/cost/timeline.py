@@ -1,6 +1,7 @@
-"""The cost model: when each of a nest's commands would start and end, and what the array would wait for meanwhile.
+"""Simulates a layer command by command: when each starts and ends, and what the array waits for meanwhile.
 
-It takes a step for each command, not for each cycle, and leaps over a loop's iterations once they have settled.
+The simulation takes one step for each command, not for each cycle. Once a loop has reached a steady state, its
+remaining iterations are extrapolated, so the time to simulate a layer hardly grows with the layer's size.
 """
 
 import operator
@@ -11,7 +12,7 @@ from typing import NamedTuple, Self, cast
 
 from systolab.compiler.npu.cost import timing
 from systolab.compiler.npu.cost.channel import Channel, Reader
-from systolab.compiler.npu.cost.closed_form import outline
+from systolab.compiler.npu.cost.closed_form import estimate
 from systolab.compiler.npu.cost.hazards import Buffers, Writes
 from systolab.compiler.npu.cost.timing import Timing
 from systolab.compiler.npu.scheduling import nest
@@ -22,23 +23,23 @@ from systolab.isa.machine import CAUSES, Counter, Engine, Size, Space
 from systolab.isa.numbers import Number, known
 from systolab.target.npu import NpuTarget
 
-_SETTLING_COMMANDS = 24
-"""A loop has settled after this many commands, and its pace is then measured over as many more."""
-_SETTLING_AT_EASE = 3
-"""The same, where loads and stores have time to spare, so that the array sets the pace from the start."""
-_SETTLING_IN_TURNS = 100
-"""The measure goes on for these many more where the array waits now for loads and now for stores."""
+_WARM_UP_COMMANDS = 24
+"""A loop is taken to be in a steady state after this many commands. Its pace is then measured over as many more."""
+_WARM_UP_WITH_SLACK = 3
+"""The shorter warm-up for a layer whose loads and stores have slack, so that the array sets the pace from the start."""
+_MIXED_STALL_COMMANDS = 100
+"""The pace is measured over this many more commands if the array has waited for both loads and stores."""
 
 
 LOAD, COMPUTE, STORE = Engine.LOAD, Engine.COMPUTE, Engine.STORE
 _COMMAND_BYTES = len(Counter)
-"""The driver's own counter follows the hardware's."""
+"""The index of the driver's own counter, which comes after the hardware's counters."""
 _NAMES = [*(counter.name.lower() for counter in Counter), "command_bytes"]
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """The counters of docs/npu.md."""
+    """Predicted values of the performance counters that docs/npu.md describes."""
 
     counts: tuple[int, ...] = (0,) * len(_NAMES)
 
@@ -54,11 +55,15 @@ class Prediction:
 
 
 class _Progress(NamedTuple):
+    """A snapshot of the simulation. The difference between two gives the pace of a loop."""
+
     clocks: list[float]
+    """The time that each engine has reached."""
     commands: list[float]
-    """Both for each engine."""
+    """How many commands each engine has started."""
     counters: list[float]
     reading: list[float]
+    """One value: the cycles for which loads have kept the read channel busy."""
 
 
 class Timeline:
@@ -76,17 +81,19 @@ class Timeline:
         """When each engine can take its next command."""
         self._next_pass = self._last_pixel = 0.0
         """When the array can have its next weights in place, and when it runs out of pixels."""
-        self._operands_loaded = self._extras_loaded = self._sums_free = self._answered = 0.0
+        self._operands_loaded = self._extras_loaded = self._sums_free = self._acknowledged = 0.0
+        """When the latest input or weights arrive, when the output stage's latest operands arrive, when the reserved
+        accumulators are free, and when memory acknowledges the latest store."""
         self._collected = deque[float](maxlen=Size.MARKS_HELD)
-        """When the driver has read the counters at the latest marks. Each lets it hand over one more batch."""
-        self._layer_before = 0.0
-        """When it is over, and can disturb this one no more."""
-        self._settling = _SETTLING_COMMANDS
+        """When the driver reads the counters of each recent mark. Each read lets it submit one more batch."""
+        self._previous_layer_end = 0.0
+        """When the previous layer ends. No steady state is assumed before then."""
+        self._warm_up = _WARM_UP_COMMANDS
         self._marks_share = 0.0
         """Each compute's share of the time that the marks within its layer cost."""
         self._counters, self._issued = [0.0 for _ in _NAMES], [0.0 for _ in Engine]
         self.commands = 0
-        """How many it has taken a step for."""
+        """How many commands have been simulated, not counting extrapolated ones."""
 
     def run(self, tiling: Tiling, following: Sequence[Sequence[int]] = ()) -> None:
         """Queue a layer behind those before it. `following` has each engine's commands in the layers queued next."""
@@ -101,9 +108,9 @@ class Timeline:
         for buffers in self._buffers:
             buffers.begin_layer(self._free[LOAD])
         self._writes.begin_layer(self._free[LOAD])
-        self._layer_before = self._answered
-        at_ease = None not in tiling.counts.values() and outline(tiling, self._costs).is_sure
-        self._settling = _SETTLING_AT_EASE if at_ease else _SETTLING_COMMANDS
+        self._previous_layer_end = self._acknowledged
+        has_slack = None not in tiling.counts.values() and estimate(tiling, self._costs).is_accurate
+        self._warm_up = _WARM_UP_WITH_SLACK if has_slack else _WARM_UP_COMMANDS
         marks = (sum(commands) - 1) // Size.BATCH_COMMANDS
         self._collected.extend([0.0] * min(marks, Size.MARKS_HELD))
         self._marks_share = marks * self._costs.mark_cycles / commands[COMPUTE]
@@ -111,7 +118,7 @@ class Timeline:
         nest.run(tiling, self)
 
     def mark(self) -> None:
-        """End an operation."""
+        """End an operation with a mark in every queue, at which the driver reads the counters."""
         for engine in Engine:
             idle = self._last_pixel if engine == COMPUTE else self._free[engine]
             passed = max(self._reader.fetched(engine), idle)
@@ -123,31 +130,31 @@ class Timeline:
     def drain(self) -> None:
         """Wait until all results are in memory, as the host must before it reads one."""
         if not self._is_idle:
-            self._counters[Counter.WAIT_STORES] += self._answered - self._last_pixel
-            self._last_pixel, self._is_idle = self._answered, True
+            self._counters[Counter.WAIT_STORES] += self._acknowledged - self._last_pixel
+            self._last_pixel, self._is_idle = self._acknowledged, True
 
     def collect(self) -> Prediction:
         """The counters since the last call."""
         counters, self._counters = self._counters, [0.0 for _ in _NAMES]
         return Prediction(tuple(map(round, counters)))
 
-    # ---- The machine ----
+    # ---- The methods of `nest.Machine` ----
 
     def cut(self, length: Number, size: int) -> Iterator[Span]:
-        """Runs the first iterations and the last. Those between them go at the pace of the latest."""
+        """Yield a loop's first iterations and its last. Those between are extrapolated from the measured pace."""
         length = known(length)
         last, start = (length - 1) // size * size, 0
-        settled, since, before, is_final = self.commands + self._settling, 0, None, False
+        next_check, since, before, is_final = self.commands + self._warm_up, 0, None, False
         while start < last:
             yield Span(start, size)
             start += size
-            if self.commands >= settled and start < last and self._last_pixel >= self._layer_before:
+            if self.commands >= next_check and start < last and self._last_pixel >= self._previous_layer_end:
                 if before is None:
-                    settled, since, before = self.commands + self._settling, start, self._progress()
-                elif not is_final and self._causes_take_turns(before):
-                    settled, is_final = self.commands + _SETTLING_IN_TURNS, True
+                    next_check, since, before = self.commands + self._warm_up, start, self._progress()
+                elif not is_final and self._has_mixed_stalls(before):
+                    next_check, is_final = self.commands + _MIXED_STALL_COMMANDS, True
                 else:
-                    self._leap(before, (last - start) / (start - since))
+                    self._extrapolate(before, (last - start) / (start - since))
                     start = last
         if length:
             yield Span(last, length - last)
@@ -157,7 +164,7 @@ class Timeline:
             action()
 
     def reserve(self, space: Space, size: int) -> int:
-        """As `npu_reserve` does."""
+        """Choose the next buffer of a space, as the driver's `npu_reserve` does."""
         slot = self._cursors[space] + -self._cursors[space] % size
         slot = slot if slot + size <= self._capacities[space] else 0
         self._cursors[space] = slot + size
@@ -187,10 +194,10 @@ class Timeline:
 
     def _load(self, load: Load[int]) -> None:
         end = load.offset + (load.planes - 1) * load.plane_pitch + (load.rows - 1) * load.row_pitch + load.bytes
-        awaited = self._buffers[load.bank].claim(load.offset, end), self._writes.answered(load)
+        awaited = self._buffers[load.bank].claim(load.offset, end), self._writes.acknowledged(load)
         transfer = self._costs.load(load)
-        asked, complete = self._reader.load(self._start(LOAD, self._reader.fetched(LOAD), *awaited), transfer)
-        self._free[LOAD] = asked + 1
+        requested, complete = self._reader.load(self._start(LOAD, self._reader.fetched(LOAD), *awaited), transfer)
+        self._free[LOAD] = requested + 1
         if load.bank <= Space.WEIGHTS:
             self._operands_loaded = complete
         else:
@@ -231,53 +238,56 @@ class Timeline:
     def _store(self, store: Store[int]) -> None:
         start = self._start(STORE, self._reader.fetched(STORE), self._computed, self._extras_loaded)
         transfer, chunks, writer = self._costs.store(store), self._costs.chunks(store), self._writer
-        bursts = writer.cut(transfer)
+        bursts = writer.count_bursts(transfer)
         writer.move(start + 1, bursts, transfer.beats / bursts, data=start + timing.TO_BUS, pace=chunks / bursts)
-        # While the bus is behind, the output stage is ahead of it by a queue of chunks.
+        # If the bus is the bottleneck, the output stage finishes earlier by the chunks that its queue holds.
         queued = self._target.chunks_queued * self._costs.chunks_held(store, self._costs.stream_cycles(transfer))
         read = max(start + chunks, writer.last_beat - timing.TO_BUS - queued)
-        self._free[STORE] = max(read, writer.asked) + 1
-        self._answered = writer.last_beat + self._target.memory_latency + timing.FROM_REPLY
+        self._free[STORE] = max(read, writer.requested) + 1
+        self._acknowledged = writer.last_beat + self._target.memory_latency + timing.FROM_REPLY
 
-        self._writes.add(store, self._answered)
+        self._writes.add(store, self._acknowledged)
         self._buffers[Space.ACCUMULATORS].release(store.accumulator, read + timing.SUMS_READ)
         for step in store.steps:
             if step.bank is not None:
-                self._buffers[step.bank].release(known(step.operand), self._answered)
+                self._buffers[step.bank].release(known(step.operand), self._acknowledged)
         self._counters[Counter.BYTES_WRITTEN] += transfer.beats * self._target.bus_bytes
 
     @property
     def _computed(self) -> float:
         return self._last_pixel + 2 * self._target.dim + timing.ARRAY_EDGES
 
-    # ---- Leaps ----
+    # ---- Extrapolation ----
 
     def _progress(self) -> _Progress:
-        clocks = [self._operands_loaded, self._last_pixel, self._answered]
+        clocks = [self._operands_loaded, self._last_pixel, self._acknowledged]
         return _Progress(clocks, list(self._issued), list(self._counters), [self._reader.cycles])
 
-    def _causes_take_turns(self, before: _Progress) -> bool:
+    def _has_mixed_stalls(self, before: _Progress) -> bool:
         return all(
             self._counters[cause] > before.counters[cause] for cause in (Counter.WAIT_LOADS, Counter.WAIT_STORES)
         )
 
-    def _leap(self, before: _Progress, times: float) -> None:
-        """Repeat what has happened since `before`. Each engine keeps its own pace, and their waits do the rest."""
+    def _extrapolate(self, before: _Progress, times: float) -> None:
+        """Advance as if what has happened since `before` happened `times` more times.
+
+        Each engine advances at its own pace. The waits of the commands that follow bring the engines back in step.
+        """
         (loads, computes, stores), commands, counters, (reading,) = (
             [(now - then) * times for now, then in zip(*pair, strict=True)]
             for pair in zip(self._progress(), before, strict=True)
         )
-        # Loads that fall back towards the array because they wait for something will not go on doing so.
+        # Loads that were slower than both the array and the bus were waiting for something, which will not recur.
         loads = min(loads, max(computes, reading))
         shifts = loads, computes, stores
         self._counters = [count + more for count, more in zip(self._counters, counters, strict=True)]
         self._issued = [count + more for count, more in zip(self._issued, commands, strict=True)]
         self._free = [time + shift for time, shift in zip(self._free, shifts, strict=True)]
-        self._reader.leap(shifts, commands, reading)
+        self._reader.extrapolate(shifts, commands, reading)
         self._writer.shift(stores)
         self._operands_loaded += loads
         self._next_pass += computes
         self._last_pixel += computes
-        self._answered += stores
+        self._acknowledged += stores
         for space, buffers in enumerate(self._buffers):
             buffers.shift(computes if space <= Space.WEIGHTS else stores)

@@ -13,16 +13,17 @@ from systolab.target.npu import NpuTarget
 
 # Stages of the RTL's pipelines, in cycles. A command is complete when one that waits for it can start.
 FIRST_FETCH = 3
-"""From the first register write until the first command is asked for."""
+"""From the first register write until the first command is requested."""
 REFETCH = 29
-"""The same from the end of a drain, after which the driver reads the counters."""
+"""From the end of a drain until the next command is requested. The driver reads the counters in between."""
 TO_FETCH, TO_QUEUE = 2, 4
-"""From a command's start until another is asked for in its place, and from that one's last beat until it can start."""
+"""From a command's start until the next is requested for its entry in the queue, and from the last beat of that
+fetch until the fetched command can start."""
 QUEUE = TO_FETCH + TO_QUEUE
 TO_BANK = 3
 """From a load's last beat until it is complete."""
 READ_PIPELINE = 1 + TO_BANK
-"""A load's, from its start until it is complete, besides the latency and its beats."""
+"""From a load's start until it is complete, not counting memory's latency and the beats."""
 WEIGHT_PIPELINE = 2
 """From a compute's start to its first pixel, besides the dim rows of weights."""
 ARRAY_EDGES = 7
@@ -30,24 +31,27 @@ ARRAY_EDGES = 7
 TO_BUS, FROM_REPLY = OUTPUT_LATENCY + 2, 2
 """From a store's start until its beats can begin, and from memory's last reply until it is complete."""
 OUTPUT_STAGE = TO_BUS + FROM_REPLY
-"""A store's, from its start until memory has answered, besides the latency and its beats."""
+"""From a store's start until memory has acknowledged it, not counting memory's latency and the beats."""
 SUMS_READ = 2
 """From a store's last chunk until its accumulators are free."""
 MARK = 2
-"""A mark's way through its queue."""
+"""The time that a mark takes to pass through its queue."""
 
 
 class Transfer(NamedTuple):
-    """Means over the alignments that a block's rows take."""
+    """The bursts and beats that move a region of memory, averaged over the alignments that its rows can have."""
 
     bursts: float
     beats: float
 
 
 class Work(NamedTuple):
+    """What a compute command asks of the array. A pass streams all its pixels past one set of weights."""
+
     passes: int
     pixels: int
     zero_reads: int
+    """How many vectors of the weights' zero points it reads."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Timing:
 
     @property
     def mark_cycles(self) -> int:
-        """The array runs empty, the mark passes, and new weights go in."""
+        """The cycles that a mark costs the array, which must run empty, let the mark pass and load new weights."""
         return MARK + self.target.dim + WEIGHT_PIPELINE
 
     @cached_property
@@ -103,17 +107,17 @@ class Timing:
         return (waiting + transfer.beats) / self.target.bursts_in_flight
 
     def stream_cycles(self, transfer: Transfer) -> float:
-        """How long they take amid others like them."""
+        """How long a transfer takes in a steady stream of similar transfers."""
         return max(transfer.beats, self.slot_cycles(transfer))
 
     def chunks(self, store: Store[int]) -> int:
-        """The cycles that the output stage needs."""
+        """How many chunks a store has. A chunk is what the output stage moves in one cycle."""
         dim = self.target.dim
         lanes = dim if element_bytes(store.steps) == 1 else min(dim, max(dim, self.target.bus_bytes, 4) // 4)
         return store.height * store.width * ceil_div(store.columns, lanes)
 
     def chunks_held(self, store: Store[int], cycles: float) -> float:
-        """For how long a full chunk of a store's bytes keeps the bus busy, if all take `cycles`."""
+        """The cycles for which one full chunk keeps the bus busy, if the whole store takes `cycles`."""
         size = store.height * store.width * store.columns * element_bytes(store.steps)
         return cycles * max(self.target.dim, self.target.bus_bytes) / size
 
@@ -134,7 +138,10 @@ class Timing:
 def count_passes(
     kind: Kind, columns: int, channels: int, rows: int, taps: int, row_step: int, tap_step: int, dim: int
 ) -> int:
-    """For a window of `rows` by `taps`, whose taps lie these many bytes apart."""
+    """The array's passes for a window of `rows` by `taps`, whose rows and taps lie the given steps apart, in bytes.
+
+    A pass takes `dim` terms of the reduction. It runs on into the next tap or row if that starts in the next lane.
+    """
 
     def for_a_tile(run: int) -> int:
         taps_join = (tap_step - run) % dim == 0

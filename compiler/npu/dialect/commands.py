@@ -41,7 +41,7 @@ def _faults(op: ir.OpView) -> Iterator[str]:
 
 
 class ReserveOp(Standalone.Operation, name="npu_reserve", traits=_DEVICE):
-    """The offset of the next buffer in a ring that fills a `space`. The buffer before it may still be in use."""
+    """The offset of the next of the buffers that rotate through a `space`. The previous one may still be in use."""
 
     offset: ext.Result[ir.IndexType]
     verify_region_invariants = attribute_verifier(_faults)

@@ -17,7 +17,7 @@ _DEVICE = [Accesses(device=True)]
 
 
 class LayerOp(Standalone.Operation, name="npu_layer", traits=_DEVICE):
-    """Runs a `Layer`, whose fields are its attributes. One more may be its `schedule`, as a user writes it."""
+    """Runs a `Layer`, whose fields are its attributes. It may also have a `schedule`, as a user writes it."""
 
     values: Sequence[ext.Operand[ir.IndexType]]
 
@@ -57,7 +57,7 @@ class AllocateOp(Standalone.Operation, name="npu_allocate", traits=_DEVICE):
 
 
 class FreeOp(Standalone.Operation, name="npu_free", traits=_DEVICE):
-    """Commands that are queued may still use the memory."""
+    """Frees DMA memory. Commands that are already queued may still use it."""
 
     address: ext.Operand[ir.IndexType]
 

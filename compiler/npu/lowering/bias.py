@@ -17,7 +17,7 @@ Read = tuple[ir.Value, Access]
 
 
 def bias_of(c: Contraction, needed: Sequence[int]) -> Read | None:
-    """None for zeros. Otherwise it has an axis for each of the `needed` loops, and as few others as it can."""
+    """The bias, or None if it is zero. It has an axis for each `needed` loop, and as few others as possible."""
     source = source_of(c.init)
     fill = producer(source, "linalg.fill")
     if producer(source, "tensor.empty") or constant_int(fill.operands[0] if fill else source) == 0:

@@ -71,7 +71,7 @@ def _with_wide_zero_point(side: Factor, origin: Origin) -> Factor:
 
 @dataclass(frozen=True)
 class _Attempt:
-    """At making one layer of a contraction of bytes."""
+    """An attempt to turn a contraction of 8-bit operands into one layer."""
 
     c: Contraction
     epilogue: Epilogue
@@ -128,7 +128,7 @@ class _Attempt:
         return reads
 
     def _scales(self, scales: ir.Value) -> Array:
-        """They follow the last axis of a reshape of the result, which must be its last few axes merged."""
+        """The scales lie along the last axis of a reshaped result. That axis must merge the result's last axes."""
         shape = self.c.init.type.shape
         for axis in reversed(range(len(shape))):
             if prod(shape[axis:]) == scales.type.shape[0]:

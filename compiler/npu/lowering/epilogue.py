@@ -73,7 +73,7 @@ def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
         return None
     add = QuantizedAdd.of(op)
     own, other = (add.a, add.b) if add.a.tensor == value else (add.b, add.a)
-    # Of two fresh layers the later one adds, for then the other's result is in memory.
+    # If both operands come from layers, the later layer does the add: the other's result is in memory by then.
     rival = producer(source_of(other.tensor), RequantizeOp.OPERATION_NAME)
     if rival and (path := _path_to_only_user(rival.result)) and isinstance(path[-1], QuantizedAddOp):
         return None
@@ -87,7 +87,7 @@ result. It returns the epilogue with a step that does the operation, or None."""
 
 
 def epilogue_of(sums: ir.Value) -> Epilogue:
-    """As many steps as follow from i32 sums of a static shape, while each result has one user."""
+    """The longest epilogue that follows i32 sums of a static shape. It ends at a result that has several users."""
     epilogue, value = Epilogue(), sums
     for matcher in _MATCHERS:
         path = _path_to_only_user(value)

@@ -23,7 +23,7 @@ _FULL_ROW = 64
 
 
 def emit_layer(layer: Layer, tensors: Mapping[str, ir.Value], shape: Sequence[Size]) -> ir.Value:
-    """Upload each operand, run the layer, and download its result. A later pass removes the needless trips."""
+    """Upload each operand, run the layer, and download its result. A later pass removes needless copies."""
     index = ir.IndexType.get()
     buffers = {name: UploadOp(index, value).address for name, value in tensors.items()}
     buffers["output"] = AllocateOp(index, build.index(build.product([layer.output_bytes, *shape]))).address
@@ -71,7 +71,7 @@ def emit_add(add: QuantizedAdd) -> ir.Value:
     """One operand passes through the array as it is, and the other is the residual."""
     shape = add.a.tensor.type.shape
     count = prod(shape)
-    # Any factor of the count will do for a row. One that fills the array's lanes is best, and else a long one.
+    # The row length may be any factor of the count. Prefer one that fills the array's lanes, and then a long one.
     lengths = [gcd(count, _FULL_ROW), *(prod(shape[axis:]) for axis in reversed(range(len(shape))))]
     columns = next((length for length in lengths if 2 * length >= _FULL_ROW), count)
     matrix, rows = Operand(0, y=columns, n=1), count // columns

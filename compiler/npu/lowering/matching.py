@@ -1,4 +1,4 @@
-"""Sees a contraction as a layer: gives each of its loops to one of the layer's axes."""
+"""Matches a contraction to a layer, by assigning each of its loops to one of the layer's axes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ class Array:
 
 
 class Misfit(Exception):
-    """The contraction is no layer. It might be one if the axes of `operand` were in another order."""
+    """The contraction does not match a layer. It might if the axes of `operand` were in another order."""
 
     def __init__(self, operand: str | None = None) -> None:
         self.operand = operand
@@ -39,7 +39,7 @@ class _Run:
     """Loops that step through every operand as one."""
 
     loop: int | None = None
-    """The innermost."""
+    """The innermost of the loops."""
     size: Number = 1
 
 
@@ -49,10 +49,10 @@ class _Slot:
 
     axis: Axis
     stride: Number = 0
-    """In the input."""
+    """The stride of this axis in the input."""
     outputs: int | None = None
     taps: int | None = None
-    """Both are loops."""
+    """`outputs` and `taps` are numbers of the contraction's loops."""
 
 
 def match(roles: Roles, sizes: Mapping[int, Number], arrays: Mapping[str, Array], steps: tuple[Step, ...]) -> Layer:

@@ -1,4 +1,4 @@
-"""Questions about a program's layers."""
+"""Queries on the `standalone.npu_layer` operations of a program."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,7 +40,7 @@ def as_it_will_run(op: LayerOp) -> Layer:
 
 
 def tiling_of(op: LayerOp, target: NpuTarget, resolve: Callable[[ir.Value], int]) -> Tiling:
-    """One run of a layer that has a schedule. Its tiles lie as the compiler laid them, before it knew the numbers."""
+    """The tiling for one run of a scheduled layer. It keeps the layout chosen before the dynamic sizes were known."""
     compiled = as_it_will_run(op)
     layer = replace(op.layer(resolve), weights_tiled=compiled.weights_tiled)
     schedule = op.schedule(compiled)

@@ -13,7 +13,7 @@ class Roles:
     contraction: Contraction
 
     def proper(self, loops: Sequence[int]) -> list[int]:
-        """Without those of length 1, which can play any part."""
+        """`loops` without those of length 1, which can play any part."""
         return [loop for loop in loops if loop not in self._units]
 
     @cached_property
@@ -41,7 +41,7 @@ class Roles:
 
     @cached_property
     def column_loops(self) -> list[int]:
-        """Those that could run across the array. The last one will."""
+        """The loops that could be mapped to the array's columns. The last of them is the one that is."""
         return self.proper(self.contraction.batch if self.is_depthwise else self.contraction.columns)
 
     def rank(self, loop: int) -> tuple[int, int]:

@@ -1,6 +1,6 @@
-"""Give each `standalone.npu_layer` that has no schedule the one that the cost model likes best.
+"""Give each `standalone.npu_layer` that has no schedule the one with the lowest predicted cost.
 
-The claim before a layer gets its schedule for the report, and the cycles that the layer would take by itself.
+For the report, the `standalone.claim` before a layer records the schedule and the layer's cycles by itself.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Claim contractions, pools and quantized adds for `npu`, each with what its output stage can take in.
+"""Claim contractions, pools and quantized adds for `npu`, each with the operations that its output stage can fuse.
 
 Each becomes one or more `standalone.npu_layer`, between uploads of its operands and a download of its result.
 """

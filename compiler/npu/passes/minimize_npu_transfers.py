@@ -86,11 +86,12 @@ def _erase_dead_reshapes(value: ir.Value) -> None:
 
 
 _Port = tuple[ir.Value, int]
-"""An input or an output of the program: an argument with -1, or what is returned or written in place with its place."""
+"""An input or an output of the program. An input is an argument paired with -1. An output is a value that is returned
+or written in place, paired with its position."""
 
 
 class _Allowance:
-    """The one copy that each input and output gets for free, even if the host converts it on the way."""
+    """Each input and output may be copied once without a row in the report, even if the host converts it first."""
 
     def __init__(self, root: ir.Operation) -> None:
         entries = [

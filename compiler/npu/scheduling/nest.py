@@ -9,7 +9,7 @@ from functools import partial
 from typing import Protocol
 
 from systolab.compiler.npu.layer import Layer
-from systolab.compiler.npu.scheduling.tiles import Chunk, Patch, Span, Tiles, reach
+from systolab.compiler.npu.scheduling.tiles import OutputTile, ReductionTile, Span, Tiles, reach
 from systolab.compiler.npu.scheduling.tiling import Tiling
 from systolab.isa.calls import Command
 from systolab.isa.machine import Space
@@ -19,7 +19,7 @@ _EXTRAS = Space.BIASES, Space.SCALES, Space.RESIDUALS
 
 
 class Machine(Protocol):
-    """What a nest runs on."""
+    """What the loop nest runs on: `cost.timeline` simulates it, and `lowering.emitter` turns it into IR."""
 
     def cut(self, length: Number, size: int) -> Iterator[Span]:
         """A loop over the tiles of an axis."""
@@ -27,7 +27,7 @@ class Machine(Protocol):
     def when_zero(self, amount: Number, action: Callable[[], None]) -> None: ...
 
     def reserve(self, space: Space, size: int) -> Number:
-        """The next buffer of a space's ring."""
+        """The offset of the next buffer in a space. Buffers rotate: after the end of the space comes its start."""
 
     def issue(self, command: Command) -> None: ...
 
@@ -53,11 +53,11 @@ class _Nest:
         if self.tiling.schedule.order == "mn":
             for y, x in self._pixels():
                 for n in self._columns():
-                    self._patch(Patch(y, x, n))
+                    self._output_tile(OutputTile(y, x, n))
         else:
             for n in self._columns():
                 for y, x in self._pixels():
-                    self._patch(Patch(y, x, n))
+                    self._output_tile(OutputTile(y, x, n))
 
     def _pixels(self) -> Iterator[tuple[Span, Span]]:
         self._hold_across("m")
@@ -74,65 +74,69 @@ class _Nest:
             if buffer.held_across == loop:
                 self.held[space] = self.machine.reserve(space, buffer.size * buffer.tiles)
 
-    def _patch(self, patch: Patch) -> None:
+    def _output_tile(self, out_tile: OutputTile) -> None:
         layer, schedule, machine, tiles = self.layer, self.tiling.schedule, self.machine, self.tiles
         sums = machine.reserve(Space.ACCUMULATORS, self.tiling.buffers[Space.ACCUMULATORS].size)
         if self.tiling.counts["k"] is None:
             steps = layer.height.taps * layer.width.taps * layer.channels
-            machine.when_zero(steps, lambda: machine.issue(tiles.clear(sums, patch)))
+            machine.when_zero(steps, lambda: machine.issue(tiles.clear(sums, out_tile)))
         for ky in machine.cut(layer.height.taps, schedule.ky):
             for kx in machine.cut(layer.width.taps, schedule.kx):
                 for c in machine.cut(layer.channels, schedule.k):
-                    self._step(sums, patch, Chunk(ky, kx, c))
+                    self._step(sums, out_tile, ReductionTile(ky, kx, c))
 
         def load_extra(bank: Space, offset: Number) -> None:
-            machine.issue(tiles.load_extra(bank, offset, patch))
+            machine.issue(tiles.load_extra(bank, offset, out_tile))
 
         banks = [bank for bank in _EXTRAS if bank in self.tiling.buffers]
-        extras = {bank: self._fetch(bank, patch, None, partial(load_extra, bank)) for bank in banks}
-        machine.issue(tiles.store(sums, extras, patch))
+        extras = {bank: self._fetch(bank, out_tile, None, partial(load_extra, bank)) for bank in banks}
+        machine.issue(tiles.store(sums, extras, out_tile))
 
-    def _step(self, sums: Number, patch: Patch, chunk: Chunk) -> None:
+    def _step(self, sums: Number, out_tile: OutputTile, reduction: ReductionTile) -> None:
         layer, issue, tiles = self.layer, self.machine.issue, self.tiles
-        rows, pixels = reach(layer.height, patch.y, chunk.ky), reach(layer.width, patch.x, chunk.kx)
+        rows, pixels = reach(layer.height, out_tile.y, reduction.ky), reach(layer.width, out_tile.x, reduction.kx)
 
         def load_weights(offset: Number) -> None:
-            issue(tiles.load_weights(offset, patch.n, chunk))
+            issue(tiles.load_weights(offset, out_tile.n, reduction))
             if layer.weight_zeros:
-                issue(tiles.load_weight_zeros(offset, patch.n))
+                issue(tiles.load_weight_zeros(offset, out_tile.n))
 
         def load_input(offset: Number) -> None:
-            issue(tiles.load_input(offset, patch, chunk, rows, pixels))
+            issue(tiles.load_input(offset, out_tile, reduction, rows, pixels))
 
         # Weights go first: the input may have to wait for the layer before, and holds up all loads behind it.
-        weights = self._fetch(Space.WEIGHTS, patch, chunk, load_weights) if layer.weights else 0
-        inputs = self._fetch(Space.INPUTS, patch, chunk, load_input)
-        issue(tiles.compute(sums, inputs, weights, patch, chunk, rows, pixels))
+        weights = self._fetch(Space.WEIGHTS, out_tile, reduction, load_weights) if layer.weights else 0
+        inputs = self._fetch(Space.INPUTS, out_tile, reduction, load_input)
+        issue(tiles.compute(sums, inputs, weights, out_tile, reduction, rows, pixels))
 
-    def _fetch(self, space: Space, patch: Patch, chunk: Chunk | None, load: Callable[[Number], None]) -> Number:
-        """Where a tile of an operand is. One that is held is loaded when it is first used, and any other each time."""
+    def _fetch(
+        self, space: Space, out_tile: OutputTile, reduction: ReductionTile | None, load: Callable[[Number], None]
+    ) -> Number:
+        """The on-chip offset of an operand's tile. A held tile is loaded at its first use, and any other at each."""
         size, _, across, _ = self.tiling.buffers[space]
         if across is None:
             offset = self.machine.reserve(space, size)
             load(offset)
             return offset
-        offset = self.held[space] + self._slot(across, patch, chunk) * size
-        self.machine.when_zero(patch.n.start if across == "n" else patch.y.start + patch.x.start, lambda: load(offset))
+        offset = self.held[space] + self._slot(across, out_tile, reduction) * size
+        self.machine.when_zero(
+            out_tile.n.start if across == "n" else out_tile.y.start + out_tile.x.start, lambda: load(offset)
+        )
         return offset
 
-    def _slot(self, across: str, patch: Patch, chunk: Chunk | None) -> Number:
+    def _slot(self, across: str, out_tile: OutputTile, reduction: ReductionTile | None) -> Number:
         """A tile's number among those that are held together."""
         layer, s = self.layer, self.tiling.schedule
         cuts: list[tuple[Span, Number, int]] = []
         if across == s.order[0] == "m":
-            cuts += [(patch.n, layer.columns, s.n)]
+            cuts += [(out_tile.n, layer.columns, s.n)]
         elif across == s.order[0]:
-            cuts += [(patch.y, layer.height.outputs, s.m), (patch.x, layer.width.outputs, s.x)]
-        if chunk:
+            cuts += [(out_tile.y, layer.height.outputs, s.m), (out_tile.x, layer.width.outputs, s.x)]
+        if reduction:
             cuts += [
-                (chunk.ky, layer.height.taps, s.ky),
-                (chunk.kx, layer.width.taps, s.kx),
-                (chunk.c, layer.channels, s.k),
+                (reduction.ky, layer.height.taps, s.ky),
+                (reduction.kx, layer.width.taps, s.kx),
+                (reduction.c, layer.channels, s.k),
             ]
         slot: Number = 0
         for span, length, size in cuts:

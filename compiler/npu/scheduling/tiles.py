@@ -19,16 +19,16 @@ class Span(NamedTuple):
     size: Number
 
 
-class Patch(NamedTuple):
-    """A tile of the output."""
+class OutputTile(NamedTuple):
+    """A tile of the output: rows, pixels of a row, and columns."""
 
     y: Span
     x: Span
     n: Span
 
 
-class Chunk(NamedTuple):
-    """A tile of the reduction."""
+class ReductionTile(NamedTuple):
+    """A tile of the reduction: rows of taps, taps of a row, and channels."""
 
     ky: Span
     kx: Span
@@ -61,19 +61,24 @@ class Tiles:
         self._vector_pitch = 4 * round_up(tiling.schedule.n, tiling.target.dim)
         self._step_operands = layer.step_operands()
 
-    def load_input(self, offset: Number, patch: Patch, chunk: Chunk, rows: Reach, pixels: Reach) -> Load:
+    def load_input(
+        self, offset: Number, out_tile: OutputTile, reduction: ReductionTile, rows: Reach, pixels: Reach
+    ) -> Load:
         tiling, source = self.tiling, self.layer.input
-        channels, stride = (chunk.c, source.c) if self.layer.kind == Kind.DENSE else (patch.n, source.n)
+        channels, stride = (reduction.c, source.c) if self.layer.kind == Kind.DENSE else (out_tile.n, source.n)
         address = source.address + rows.start * source.y + pixels.start * source.x + channels.start * stride
         if self.layer.input_transposed:
             return _load(Space.INPUTS, offset, address, rows.size, (channels.size, stride, tiling.row_pitch))
         along_x, along_y = (pixels.size, source.x, tiling.pixel_pitch), (rows.size, source.y, tiling.row_pitch)
         return _load(Space.INPUTS, offset, address, channels.size, along_x, along_y)
 
-    def load_weights(self, offset: Number, n: Span, chunk: Chunk) -> Load:
-        layer, source, c = self.layer, self.layer.weights, chunk.c
+    def load_weights(self, offset: Number, n: Span, reduction: ReductionTile) -> Load:
+        layer, source, c = self.layer, self.layer.weights, reduction.c
         assert source is not None
-        first_tap, taps = chunk.ky.start * layer.width.taps + chunk.kx.start, chunk.ky.size * chunk.kx.size
+        first_tap, taps = (
+            reduction.ky.start * layer.width.taps + reduction.kx.start,
+            reduction.ky.size * reduction.kx.size,
+        )
         if layer.weights_tiled:
             column, tap, channel = (
                 layer.height.taps * layer.width.taps * layer.channels,
@@ -94,19 +99,26 @@ class Tiles:
             Space.WEIGHTS, offset + self.tiling.zeros_offset, self.layer.weight_zeros.address + n.start, n.size
         )
 
-    def load_extra(self, bank: Space, offset: Number, patch: Patch) -> Load:
+    def load_extra(self, bank: Space, offset: Number, out_tile: OutputTile) -> Load:
         """Biases, scales or residuals: what the output stage reads."""
-        source, (y, x, n) = self._step_operands[bank], patch
-        size, pitch = n.size * (1 if bank == Space.RESIDUALS else 4), self._pitch(bank, patch)
+        source, (y, x, n) = self._step_operands[bank], out_tile
+        size, pitch = n.size * (1 if bank == Space.RESIDUALS else 4), self._pitch(bank, out_tile)
         if bank != Space.RESIDUALS and not source.varies_by_pixel:
             return _load(bank, offset, source.address + n.start * source.n, size)
         along_x, along_y = (x.size, source.x, pitch), (y.size, source.y, x.size * pitch)
-        return _load(bank, offset, _corner(source, patch), size, along_x, along_y)
+        return _load(bank, offset, _corner(source, out_tile), size, along_x, along_y)
 
     def compute(
-        self, sums: Number, inputs: Number, weights: Number, patch: Patch, chunk: Chunk, rows: Reach, pixels: Reach
+        self,
+        sums: Number,
+        inputs: Number,
+        weights: Number,
+        out_tile: OutputTile,
+        reduction: ReductionTile,
+        rows: Reach,
+        pixels: Reach,
     ) -> Compute:
-        layer, tiling, (y, x, n), (ky, kx, c) = self.layer, self.tiling, patch, chunk
+        layer, tiling, (y, x, n), (ky, kx, c) = self.layer, self.tiling, out_tile, reduction
         height, width = layer.height, layer.width
         weight_row_pitch = 1 if layer.weights_transposed else n.size
         weight_zero = weights + tiling.zeros_offset if layer.weight_zeros else layer.weight_zero
@@ -157,34 +169,34 @@ class Tiles:
             flags=self._compute_flags,
         )
 
-    def clear(self, sums: Number, patch: Patch) -> Compute:
+    def clear(self, sums: Number, out_tile: OutputTile) -> Compute:
         """A sum over nothing but padding, which leaves zeros."""
-        y, x, n = (span.size for span in patch)
+        y, x, n = (span.size for span in out_tile)
         return Convolve(kind=Kind.SUM, accumulator=sums, out_height=y, out_width=x, columns=n, channels=n)
 
-    def store(self, sums: Number, extras: Mapping[Space, Number], patch: Patch) -> Store:
+    def store(self, sums: Number, extras: Mapping[Space, Number], out_tile: OutputTile) -> Store:
         """`extras` says where the steps' operands lie, by bank."""
         layer, output = self.layer, self.layer.output
         steps = (Bias(), *layer.steps) if layer.bias else layer.steps
         return Store(
             steps=tuple(
-                step if step.bank is None else step.reading(extras[step.bank], self._pitch(step.bank, patch))
+                step if step.bank is None else step.reading(extras[step.bank], self._pitch(step.bank, out_tile))
                 for step in steps
             ),
             accumulator=sums,
-            height=patch.y.size,
-            width=patch.x.size,
-            columns=patch.n.size,
-            address=_corner(output, patch),
+            height=out_tile.y.size,
+            width=out_tile.x.size,
+            columns=out_tile.n.size,
+            address=_corner(output, out_tile),
             y_stride=output.y,
             x_stride=output.x,
             column_stride=layer.output_bytes,
         )
 
-    def _pitch(self, bank: Space, patch: Patch) -> Number:
+    def _pitch(self, bank: Space, out_tile: OutputTile) -> Number:
         """From one pixel's values to the next pixel's, in a bank that the output stage reads."""
         if bank == Space.RESIDUALS:
-            return patch.n.size
+            return out_tile.n.size
         return self._vector_pitch if self._step_operands[bank].varies_by_pixel else 0
 
     @cached_property
@@ -217,5 +229,5 @@ def _load(bank: Space, offset: Number, address: Number, size: Number, *axes: _Ax
     )
 
 
-def _corner(operand: Operand, patch: Patch) -> Number:
-    return operand.address + patch.y.start * operand.y + patch.x.start * operand.x + patch.n.start * operand.n
+def _corner(operand: Operand, out_tile: OutputTile) -> Number:
+    return operand.address + out_tile.y.start * operand.y + out_tile.x.start * operand.x + out_tile.n.start * operand.n

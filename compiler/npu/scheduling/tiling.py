@@ -17,11 +17,11 @@ class Buffer(NamedTuple):
     """How one operand uses its space."""
 
     size: int
-    """Of one tile."""
+    """The size of one tile: in vectors for the accumulators, and otherwise in bytes."""
     depends_on: str
     """The loops, of m, n and k, whose iterations need different tiles."""
     held_across: str | None = None
-    """The loop, m or n, that the operand does not depend on, if its tiles stay for all of that loop's iterations."""
+    """The loop, m or n, for all of whose iterations the operand's tiles stay on chip. None if they are reloaded."""
     tiles: int = 1
     """How many tiles then stay."""
 
@@ -30,7 +30,7 @@ class Buffer(NamedTuple):
 class Tiling:
     layer: Layer
     schedule: Schedule
-    """With no tile larger than the layer."""
+    """The schedule, with each tile size reduced to at most the length of its axis."""
     target: NpuTarget
     counts: dict[str, int | None]
     """The iterations of the loops over pixels (m), columns (n) and the reduction (k), where they are known."""
@@ -38,9 +38,9 @@ class Tiling:
     """The most rows, and pixels of a row, that a tile reads of the input."""
     pixel_pitch: int
     row_pitch: int
-    """Of the input: from row to row of pixels or, if it is transposed, from channel to channel."""
+    """The input's on-chip pitch from one row of pixels to the next or, if it is transposed, between channels."""
     column_pitch: int
-    """Of the weights."""
+    """The weights' on-chip pitch from one column to the next."""
     zeros_offset: int
     """Where the columns' zero points follow a tile of weights."""
     buffers: dict[Space, Buffer]
@@ -51,7 +51,7 @@ class Tiling:
         return cast(Layer[int], self.layer)
 
     def as_run(self) -> "Tiling":
-        """With the iterations of every loop, once the layer's sizes are all known."""
+        """This tiling with the trip count of every loop filled in, for a layer whose sizes have become known."""
         return replace(self, counts=tile(self.layer, self.schedule, self.target).counts)
 
     def commands(self) -> tuple[int, int, int]:

@@ -1,4 +1,8 @@
-"""The schedules that are worth a thought: sizes that are about powers of two, evened out over each axis."""
+"""Lists the schedules that the search considers.
+
+Tile sizes are close to powers of two, and are evened out so that the last tile of an axis is not much smaller than
+the others.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,8 +16,8 @@ from systolab.isa.numbers import ceil_div
 from systolab.target.npu import NpuTarget
 
 
-def patches(shape: Layer[int], target: NpuTarget) -> Iterator[Schedule]:
-    """Tiles of the output that fit the accumulators and the output stage's banks."""
+def output_tiles(shape: Layer[int], target: NpuTarget) -> Iterator[Schedule]:
+    """A schedule for each size of output tile that fits the accumulators and the output stage's banks."""
     room, dim = target.capacities, target.dim
     for n in _cuts(shape.columns, dim, min(room[Space.SCALES] // 4, MAX_COUNT // 2)):
         vectors = ceil_div(n, dim)
@@ -25,30 +29,31 @@ def patches(shape: Layer[int], target: NpuTarget) -> Iterator[Schedule]:
         yield from (Schedule(m, n, x=x) for m, x in _pixels(shape, most))
 
 
-def windows(shape: Layer[int], patch: Schedule, target: NpuTarget) -> Iterator[Tiling]:
-    """A patch with its largest chunk of the reduction that rotates, or else that fits.
+def window_tiles(shape: Layer[int], out_tile: Schedule, target: NpuTarget) -> Iterator[Tiling]:
+    """Complete an output tile with the largest reduction tile that can be double-buffered.
 
-    If a whole window leaves room for only a few channels, it is also cut into rows of taps, and then into taps.
+    If none can, the smallest that fits is used. If a whole window leaves room for only a few channels, the window is
+    also cut into rows of taps, and then into single taps.
     """
     rows, taps = shape.height.taps, shape.width.taps
     wide = min(shape.channels, max(target.dim, 4 * target.bus_bytes))
     room, widest = target.capacities, 0
     for ky, kx in [*((ky, taps) for ky in _cuts(rows, 1, rows)), *((1, kx) for kx in _cuts(taps, 1, taps - 1))]:
         tiling = None
-        for tiling in chunks(shape, replace(patch, ky=ky, kx=kx), target):
-            if _rotates(tiling, room):
+        for tiling in channel_tiles(shape, replace(out_tile, ky=ky, kx=kx), target):
+            if _is_double_buffered(tiling, room):
                 break
             if tiling.counts["k"] == 1:
-                yield tiling  # A tile that stays for a whole loop need not rotate.
+                yield tiling  # A tile that stays for a whole loop needs no second buffer.
         if tiling is not None and tiling.schedule.k > widest:
             yield tiling
-            widest = tiling.schedule.k if _rotates(tiling, room) else 0
+            widest = tiling.schedule.k if _is_double_buffered(tiling, room) else 0
             if widest >= wide:
                 return
 
 
-def chunks(shape: Layer[int], s: Schedule, target: NpuTarget) -> Iterator[Tiling]:
-    """A schedule with each number of channels that fits, largest first."""
+def channel_tiles(shape: Layer[int], s: Schedule, target: NpuTarget) -> Iterator[Tiling]:
+    """The schedule `s` with each number of channels in a reduction tile that fits, largest first."""
     most = target.weight_bank_bytes // (s.ky * s.kx * s.n) if shape.weights else 1
     for k in _cuts(shape.channels, target.dim, min(most, MAX_COUNT // 2)):
         tiling = tile(shape, Schedule(s.m, s.n, k, s.x, s.ky, s.kx, s.order), target)
@@ -56,17 +61,18 @@ def chunks(shape: Layer[int], s: Schedule, target: NpuTarget) -> Iterator[Tiling
             yield tiling
 
 
-def _rotates(tiling: Tiling, room: tuple[int, ...]) -> bool:
-    """Whether a chunk can be loaded while the one before it is in use."""
+def _is_double_buffered(tiling: Tiling, room: tuple[int, ...]) -> bool:
+    """Whether the next tiles of input and weights can be loaded while the current ones are in use."""
     return all(2 * buffer.size <= room[space] for space, buffer in tiling.buffers.items() if space <= Space.WEIGHTS)
 
 
 def orders(tiling: Tiling) -> tuple[str, ...]:
+    """The loop orders to try. The order makes no difference if either outer loop has one iteration."""
     return ORDERS[:1] if 1 in (tiling.counts["m"], tiling.counts["n"]) else ORDERS
 
 
 def _pixels(shape: Layer[int], most: int) -> list[tuple[int, int]]:
-    """Rows, and pixels of a row, for tiles of at most `most` pixels."""
+    """Shapes for tiles of at most `most` pixels, each as its number of rows and its pixels in a row."""
     height, width = shape.height.outputs, shape.width.outputs
     found: dict[tuple[int, int], None] = {}
     for halvings in range(most.bit_length()):

@@ -1,14 +1,20 @@
-"""Chooses a layer's schedule: a pure function of its shape and the target.
+"""Chooses a layer's schedule, as a pure function of the layer's shape and the target.
 
-The cost model is asked in three degrees of detail, each about fewer schedules: a bound for every patch of the output,
-an outline for the patches that the bound leaves a chance, and a timeline for the best outlines.
+The search uses the cost model at three levels of detail, each on fewer schedules than the one before:
+
+1. Every size of output tile gets an approximate lower bound on its cost (`closed_form.lower_bound`).
+2. Tiles whose lower bound could still beat the best so far get a closed-form estimate (`closed_form.estimate`),
+   for several reduction tiles and for both loop orders.
+3. The schedules with the lowest estimates are simulated command by command (`Timeline`), and the cheapest wins.
+
+A cost is the layer's own cycles plus penalties, also in cycles, for the delays that it causes elsewhere.
 """
 
 import math
 from dataclasses import replace
 from functools import lru_cache
 
-from systolab.compiler.npu.cost.closed_form import bound, end_cycles, outline
+from systolab.compiler.npu.cost.closed_form import end_cycles, estimate, lower_bound
 from systolab.compiler.npu.cost.timeline import Timeline
 from systolab.compiler.npu.cost.timing import Timing
 from systolab.compiler.npu.layer import Layer
@@ -18,36 +24,41 @@ from systolab.compiler.npu.search import candidates
 from systolab.target.npu import NpuTarget
 
 _COMMAND_COST = 1
-"""Cycles. The host must write each command, so of two schedules that are about as fast the coarser wins."""
+"""The penalty in cycles for each command. The host must write every command, so of two schedules that are about as
+fast, the one with fewer commands wins."""
 _MARGIN = 1.002
-"""A schedule must promise to be this much better than the best so far."""
-_WAITING = 1.01
-_BROKEN_PROMISE = 1.02
-_PATCHES_REFINED = 4
+"""A schedule is pursued only if it might beat the best so far by this factor."""
+_STALL_FACTOR = 1.01
+"""If the best estimate exceeds the lowest bound by this factor, the array is taken to stall within the layer."""
+_RETRY_FACTOR = 1.02
+"""If the best simulated cost exceeds the best estimate by this factor, the search runs a second time."""
+_SCHEDULES_REFINED = 4
+"""When the array stalls, this many of the best schedules are tried again with every size of reduction tile."""
 _MOST_TIMED = 8
+"""One round of the search simulates at most this many schedules."""
 _FEW_STEPS = 60
-"""Timelines of so few commands cost too little to save."""
+"""Until the simulations have taken this many commands in all, they are so cheap that no schedule is skipped."""
 _MOST_STEPS = 1000
-"""No further timeline is begun after these many commands, which bounds the time that a large layer takes."""
+"""No further simulation starts after this many commands in all, which limits the compile time of a large layer."""
 
 
 def choose(layer: Layer, target: NpuTarget) -> Schedule:
     schedule = _choose(layer.shape(), target)
-    # Several rows of taps need whole rows, whose length the search has only guessed if it is dynamic.
+    # A tile with several rows of taps must hold whole rows. If their length is dynamic, the search has only guessed it.
     return schedule if isinstance(layer.width.taps, int) else replace(schedule, ky=1)
 
 
 def cycles_alone(layer: Layer, schedule: Schedule, target: NpuTarget) -> int:
-    """A prediction, from an idle npu to the last write."""
+    """The predicted cycles of the layer by itself, from an idle npu until its last result is in memory."""
     return _timed(layer.shape(), schedule, target)[0]
 
 
 @lru_cache(maxsize=1024)
 def _timed(shape: Layer[int], schedule: Schedule, target: NpuTarget) -> tuple[int, int]:
-    """Cycles, and the steps that a timeline took to find them."""
+    """The predicted cycles, and how many commands were simulated to find them: none if the closed form is accurate."""
     tiling = tile(shape, schedule, target)
-    if (rough := outline(tiling, Timing(target))).is_sure:
-        return round(rough.cycles), 0
+    if (closed_form := estimate(tiling, Timing(target))).is_accurate:
+        return round(closed_form.cycles), 0
     timeline = Timeline(target)
     timeline.run(tiling)
     timeline.mark()
@@ -57,74 +68,85 @@ def _timed(shape: Layer[int], schedule: Schedule, target: NpuTarget) -> tuple[in
 
 @lru_cache(maxsize=1024)
 def _choose(shape: Layer[int], target: NpuTarget) -> Schedule:
-    promises = _outlines(shape, target)
-    costs = _time_the_best(shape, promises, target, math.inf)
-    if (least := min(costs.values())) > min(promises.values()) * _BROKEN_PROMISE:
-        # An outline was too hopeful, and may have hidden patches that are better than it turned out to be.
-        others = {s: promise for s, promise in _outlines(shape, target, least).items() if s not in costs}
+    estimates = _estimates(shape, target)
+    costs = _time_the_best(shape, estimates, target, math.inf)
+    if (least := min(costs.values())) > min(estimates.values()) * _RETRY_FACTOR:
+        # The best estimate was too low, so it may have pruned output tiles that beat its simulated cost.
+        others = {s: cost_estimate for s, cost_estimate in _estimates(shape, target, least).items() if s not in costs}
         costs |= _time_the_best(shape, others, target, least)
     return min(costs, key=costs.__getitem__)
 
 
 def _time_the_best(
-    shape: Layer[int], promises: dict[Schedule, float], target: NpuTarget, least: float
+    shape: Layer[int], estimates: dict[Schedule, float], target: NpuTarget, least: float
 ) -> dict[Schedule, float]:
-    """The costs of those that promise most, until none promises to beat them, or `least`."""
-    costs, steps, doubt = {}, 0, 0.0
-    for schedule in sorted(promises, key=promises.__getitem__)[:_MOST_TIMED]:
-        if steps > _MOST_STEPS or (not 0 < steps <= _FEW_STEPS and promises[schedule] * _MARGIN - doubt >= least):
+    """Simulate schedules in the order of their estimates, and return their costs.
+
+    It stops once the next estimate cannot beat `least` or a cost found here, given the estimates' errors so far.
+    """
+    costs, steps, error_margin = {}, 0, 0.0
+    for schedule in sorted(estimates, key=estimates.__getitem__)[:_MOST_TIMED]:
+        if steps > _MOST_STEPS or (
+            not 0 < steps <= _FEW_STEPS and estimates[schedule] * _MARGIN - error_margin >= least
+        ):
             break
         cycles, more_steps = _timed(shape, schedule, target)
         costs[schedule] = cost = _cost(tile(shape, schedule, target), cycles)
         least, steps = min(least, cost), steps + more_steps
-        # Where one outline was wrong, another may be twice as wrong the other way.
-        doubt = max(doubt, 2 * abs(cost - promises[schedule]))
+        # If one estimate was off by some amount, allow for another being too high by twice that amount.
+        error_margin = max(error_margin, 2 * abs(cost - estimates[schedule]))
     return costs
 
 
 def _cost(tiling: Tiling, cycles: float) -> float:
-    """A layer's own cycles, and what it costs others."""
+    """A layer's own cycles, plus penalties for the host's work and for making the next layer wait."""
     commands = tiling.commands()
     cost = cycles + _COMMAND_COST * sum(commands)
     if tiling.layer.output_bytes == 1:
-        # Bytes feed another layer, which can start without a pause if the first of them leave early enough.
+        # An 8-bit result usually feeds another layer. That layer can start without a pause only if this one's first
+        # store is done well before its last.
         pause = end_cycles(tiling.target) - tiling.target.memory_latency
         cost += max(pause - (cycles - end_cycles(tiling.target)) * (1 - 1 / commands[-1]), 0)
     return cost
 
 
-def _outlines(shape: Layer[int], target: NpuTarget, floor: float = 0.0) -> dict[Schedule, float]:
-    """Each patch is tried with its largest chunks, and with the others if a shorter first load could make it win.
+def _estimates(shape: Layer[int], target: NpuTarget, floor: float = 0.0) -> dict[Schedule, float]:
+    """The estimated cost of each schedule that the lower bounds do not prune.
 
-    No promise below `floor` is believed so far as to rule another out.
+    Each output tile is tried with its largest reduction tiles, and with smaller ones if a shorter first load could
+    make it win. For pruning, an estimate below `floor` counts as `floor`.
     """
-    costs, least = Timing(target), math.inf
-    promises: dict[Schedule, float] = {}
+    timing, least = Timing(target), math.inf
+    estimates: dict[Schedule, float] = {}
 
     def consider(tiling: Tiling) -> float:
-        """Returns the most that smaller chunks could make of it."""
+        """Record a schedule's estimate, and return the lowest cost that smaller reduction tiles could give it."""
         nonlocal least
-        cycles, first_step, _ = outline(tiling, costs)
-        promises[tiling.schedule] = promise = _cost(tiling, cycles)
-        least = min(least, max(promise, floor))
-        return promise - first_step
+        cycles, first_step, _ = estimate(tiling, timing)
+        estimates[tiling.schedule] = cost_estimate = _cost(tiling, cycles)
+        least = min(least, max(cost_estimate, floor))
+        return cost_estimate - first_step
 
     def refine(schedule: Schedule) -> None:
-        for tiling in candidates.chunks(shape, schedule, target):
-            if tiling.schedule not in promises:
+        for tiling in candidates.channel_tiles(shape, schedule, target):
+            if tiling.schedule not in estimates:
                 consider(tiling)
 
-    bounds = {patch: bound(shape, patch, target, _COMMAND_COST) for patch in candidates.patches(shape, target)}
-    for patch in sorted(bounds, key=bounds.__getitem__):
-        if bounds[patch] * _MARGIN >= least:
+    bounds = {
+        out_tile: lower_bound(shape, out_tile, target, _COMMAND_COST)
+        for out_tile in candidates.output_tiles(shape, target)
+    }
+    for out_tile in sorted(bounds, key=bounds.__getitem__):
+        if bounds[out_tile] * _MARGIN >= least:
             break
-        for tiling in candidates.windows(shape, patch, target):
+        for tiling in candidates.window_tiles(shape, out_tile, target):
             schedules = [replace(tiling.schedule, order=order) for order in candidates.orders(tiling)]
-            hopes = {s: consider(tiling if s == tiling.schedule else tile(shape, s, target)) for s in schedules}
-            if hopes[best := min(hopes, key=hopes.__getitem__)] * _MARGIN < least:
+            best_cases = {s: consider(tiling if s == tiling.schedule else tile(shape, s, target)) for s in schedules}
+            if best_cases[best := min(best_cases, key=best_cases.__getitem__)] * _MARGIN < least:
                 refine(best)
-    if least > min(bounds.values()) * _WAITING:
-        # The array waits for more than the two ends, and smaller chunks may also give a ring the slots that it lacks.
-        for schedule in sorted(promises, key=promises.__getitem__)[:_PATCHES_REFINED]:
+    if least > min(bounds.values()) * _STALL_FACTOR:
+        # The array also stalls in the middle of the layer. With smaller reduction tiles a bank holds more buffers,
+        # so that loads can run further ahead.
+        for schedule in sorted(estimates, key=estimates.__getitem__)[:_SCHEDULES_REFINED]:
             refine(schedule)
-    return promises
+    return estimates

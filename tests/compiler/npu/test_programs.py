@@ -89,7 +89,7 @@ def test_code_does_not_grow_with_the_matrices():
     assert lines(8192) < 1.5 * lines(512) < 200
 
 
-def test_a_hopeful_outline_hides_no_better_schedule():
+def test_an_estimate_that_is_too_low_hides_no_better_schedule():
     source = Convolution(112, 112, 64, None, padding=1).source()
     settings = {"scratchpad_kib": 16, "accumulator_kib": 16, "bus_bits": 64}
     report = systolab.estimate(source, "npu", settings=settings)

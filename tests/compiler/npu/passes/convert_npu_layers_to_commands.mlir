@@ -1,6 +1,6 @@
 // RUN: standalone-opt %s --target npu --split-input-file --verify-diagnostics --convert-npu-layers-to-commands | filecheck %s
 
-// A's panel of four chunks stays for all the columns, and is loaded on the first. B is too large to stay.
+// A's panel of four tiles stays for all the columns, and is loaded on the first. B is too large to stay.
 // CHECK-LABEL: @matmul
 // CHECK: scf.for
 // CHECK:   "standalone.npu_reserve"() {size = 32768 : i64, space = "inputs"}
