@@ -1,4 +1,4 @@
-"""All that building and simulating need to know of one accelerator."""
+"""Describes an accelerator to the code that builds, simulates, synthesizes and exports it."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from typing import Literal
 from systolab.errors import InputError
 
 Backend = Literal["verilator", "cocotb", "model", "cpu"]
+"""Each is the name of a file in `systolab/executable/backends`."""
 
 RUNTIME = Path(__file__).with_name("runtime").resolve()
 SIM = Path(__file__).with_name("sim").resolve()
@@ -67,7 +68,7 @@ class Core:
 
 @dataclass(frozen=True)
 class Device:
-    """One accelerator, as a driver and three things that can stand behind it.
+    """One accelerator: its driver, and the C model, the RTL harness and the cocotb bench that the driver can talk to.
 
     The driver calls `systolab_link_call` (see `systolab/link.h`). The model or the harness defines that
     function; on `cocotb` the socket transport does, and the bench serves the socket.

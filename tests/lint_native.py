@@ -9,8 +9,10 @@ from pathlib import Path
 from systolab.accelerators.base import Accelerator
 from systolab.accelerators.choice import block_for
 from systolab.api.blocks import STARTER
-from systolab.device import RUNTIME, Design, Device, rtl_files
-from systolab.executable.units import bench_units, core_units, device_parts, runtime_unit, support_units
+from systolab.device import Design, Device, rtl_files
+from systolab.executable.backends import NAMES, backend_named
+from systolab.executable.backends.cocotb import bench_units
+from systolab.executable.units import GENERIC_MAIN, core_units, runtime_unit, support_units
 from systolab.plugins.loading import SHIPPED
 from systolab.progress import SILENT
 from systolab.sim import npu, tile
@@ -48,10 +50,12 @@ def units(builder: Builder) -> Iterator[Unit]:
     """Every source as it is compiled for use, but for what Verilator wrote, which is compiled with `-w`."""
     yield from core_units()
     yield from support_units()
-    yield runtime_unit(RUNTIME / "main.c")
+    yield runtime_unit(GENERIC_MAIN)
     for index, device in enumerate(devices()):
-        for backend in ("model", "cocotb", "verilator"):
-            parts = device_parts(builder, device, backend, waves=index == 0)
+        for backend in map(backend_named, NAMES):
+            if backend.code_version == "reference":
+                continue
+            parts = backend.device_parts(builder, device, waves=index == 0)
             yield from (unit for unit in parts.units if "-w" not in unit.flags)
         bench = verilate_bench(builder, device.bench, waves=index == 0)
         yield from map(bench.client, bench_units(device, waves=index == 0))

@@ -1,16 +1,7 @@
-/* Counts by operation. SYSTOLAB_COUNTERS names the file that gets them at exit, and SYSTOLAB_STATUS one that
- * always holds the number of the current operation, as a native int64. */
+/* Counts by operation. SYSTOLAB_COUNTERS names the file that gets the counts at exit. */
 #include "account.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include "libc.h"
 #include "systolab/runtime.h"
 
 enum { MAX_OPS = 1 << 24 };
@@ -33,19 +24,23 @@ static size_t record_count;
 static int64_t private_op = SYSTOLAB_NO_OP;
 static volatile int64_t *current_op = &private_op;
 
-static void *resize(void *array, size_t count, size_t element_bytes) {
-  array = realloc(array, count * element_bytes);
-  if (!array) systolab_fail("out of memory for the counters");
-  return array;
+/* Moves `array` into a longer one, whose new elements are zero. */
+static void *grow(void *array, size_t old_count, size_t count, size_t element_bytes) {
+  const size_t alignment = _Alignof(max_align_t), bytes = (count * element_bytes / alignment + 1) * alignment;
+  void *grown = systolab_os_allocate(alignment, bytes);
+  if (!grown) systolab_fail("out of memory for the counters");
+  memset(grown, 0, bytes);
+  if (array) memcpy(grown, array, old_count * element_bytes);
+  systolab_os_free(array);
+  return grown;
 }
 
 static op_record *record_of(int64_t op) {
-  if (op < SYSTOLAB_NO_OP || op >= MAX_OPS) systolab_fail("operation number %" PRId64 " is out of range", op);
+  if (op < SYSTOLAB_NO_OP || op >= MAX_OPS) systolab_fail("operation number %lld is out of range", (long long)op);
   size_t index = (size_t)(op - SYSTOLAB_NO_OP);
   if (index >= record_count) {
     size_t count = 2 * index + 16;
-    records = resize(records, count, sizeof *records);
-    memset(records + record_count, 0, (count - record_count) * sizeof *records);
+    records = grow(records, record_count, count, sizeof *records);
     record_count = count;
   }
   return &records[index];
@@ -70,48 +65,42 @@ void systolab_count(const char *device, int64_t op, const char *name, int64_t am
       return;
     }
   }
-  record->counters = resize(record->counters, record->counter_count + 1, sizeof(counter));
+  record->counters = grow(record->counters, record->counter_count, record->counter_count + 1, sizeof(counter));
   record->counters[record->counter_count++] = (counter){device, name, amount};
 }
 
-bool systolab_is_counting(void) { return getenv("SYSTOLAB_COUNTERS") != NULL; }
+bool systolab_is_counting(void) { return systolab_os_variable("SYSTOLAB_COUNTERS") != NULL; }
 
 void systolab_publish_status(void) {
-  const char *path = getenv("SYSTOLAB_STATUS");
-  int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-  if (file < 0) return; /* A run does well enough without a progress bar. */
-  if (write(file, &private_op, sizeof private_op) == sizeof private_op) {
-    void *shared = mmap(NULL, sizeof private_op, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (shared != MAP_FAILED) current_op = shared;
-  }
-  close(file);
+  volatile int64_t *watched = systolab_os_status_word(private_op);
+  if (watched) current_op = watched;
 }
 
-static void write_record(FILE *file, int64_t op, const op_record *record) {
-  fprintf(file, "{\"op\": %" PRId64 ", \"runs\": %" PRId64 ", \"macs\": %" PRId64 ", \"counters\": [", op,
-          record->runs, record->macs);
+static void write_record(systolab_file *file, int64_t op, const op_record *record) {
+  systolab_print(file, "{\"op\": %lld, \"runs\": %lld, \"macs\": %lld, \"counters\": [", (long long)op,
+                 (long long)record->runs, (long long)record->macs);
   for (size_t i = 0; i < record->counter_count; ++i) {
     const counter *each = &record->counters[i];
-    fprintf(file, "%s[\"%s\", \"%s\", %" PRId64 "]", i ? ", " : "", each->device, each->name, each->value);
+    systolab_print(file, "%s[\"%s\", \"%s\", %lld]", i ? ", " : "", each->device, each->name, (long long)each->value);
   }
-  fputs("]}", file);
+  systolab_print(file, "]}");
 }
 
 void systolab_write_counters(void) {
-  const char *path = getenv("SYSTOLAB_COUNTERS");
+  const char *path = systolab_os_variable("SYSTOLAB_COUNTERS");
   if (!path) return;
-  FILE *file = fopen(path, "w");
-  if (!file) systolab_fail("cannot write the counters to %s: %s", path, strerror(errno));
-  fputs("{\"format\": 1, \"ops\": [", file);
+  systolab_file *file = systolab_os_open(path, SYSTOLAB_WRITE);
+  if (!file) systolab_fail("cannot write the counters to %s: %s", path, systolab_os_error());
+  systolab_print(file, "{\"format\": 1, \"ops\": [");
   const char *separator = "\n";
   for (size_t i = 0; i < record_count; ++i) {
     if (records[i].runs == 0 && records[i].counter_count == 0) continue;
-    fputs(separator, file);
+    systolab_print(file, "%s", separator);
     write_record(file, (int64_t)i + SYSTOLAB_NO_OP, &records[i]);
     separator = ",\n";
   }
-  fputs("\n], \"spans\": [", file);
+  systolab_print(file, "\n], \"spans\": [");
   systolab_write_spans(file);
-  fputs("]}\n", file);
-  if (ferror(file) || fclose(file) != 0) systolab_fail("cannot write the counters to %s: %s", path, strerror(errno));
+  systolab_print(file, "]}\n");
+  if (!systolab_os_close(file)) systolab_fail("cannot write the counters to %s: %s", path, systolab_os_error());
 }

@@ -3,12 +3,13 @@
 #define SYSTOLAB_CORE_ACCOUNT_H
 
 #include <stdint.h>
-#include <stdio.h>
+
+#include "os.h"
 
 void systolab_publish_status(void);
 void systolab_write_counters(void);
 
 void systolab_add_span(const char *device, int64_t op, int64_t cycles);
-void systolab_write_spans(FILE *file);
+void systolab_write_spans(systolab_file *file);
 
 #endif

@@ -1,9 +1,6 @@
 /* The start and the end of a run, good or bad. */
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "account.h"
+#include "os.h"
 #include "systolab/runtime.h"
 
 enum { MAX_HOOKS = 128 };
@@ -27,7 +24,7 @@ void systolab_at_exit(systolab_exit_stage stage, void (*hook)(void)) {
   if (stages[stage].count == MAX_HOOKS) systolab_fail("more than %d devices are open", MAX_HOOKS);
   stages[stage].hooks[stages[stage].count++] = hook;
   /* Registered anew each time, to run before the destructors of whatever C++ statics the device has made. */
-  atexit(close_devices);
+  systolab_os_at_exit(close_devices);
 }
 
 void systolab_cancel_exit_hooks(void) {
@@ -37,17 +34,16 @@ void systolab_cancel_exit_hooks(void) {
 /* Ahead of a C++ driver's own constructors, so that the counters are written after its destructors. */
 __attribute__((constructor(101))) static void start(void) {
   systolab_publish_status();
-  atexit(systolab_write_counters);
+  systolab_os_at_exit(systolab_write_counters);
 }
 
-/* Not through `exit`, which may be what called the failing hook. */
+/* This skips the system's exit hooks, since one of them may be what failed. */
 __attribute__((noreturn, format(printf, 2, 0))) static void stop(int status, const char *format, va_list arguments) {
-  fputs("error: ", stderr);
-  vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
+  systolab_print(systolab_os_stderr(), "error: ");
+  systolab_os_vprint(systolab_os_stderr(), format, arguments);
+  systolab_print(systolab_os_stderr(), "\n");
   run_stage(SYSTOLAB_EXIT_LINK);
-  fflush(NULL);
-  _Exit(status);
+  systolab_os_exit(status);
 }
 
 void systolab_fail(const char *format, ...) {

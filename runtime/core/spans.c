@@ -1,8 +1,6 @@
 /* The order in which operations were charged their cycles, for the report's timeline. */
-#include <inttypes.h>
-#include <string.h>
-
 #include "account.h"
+#include "libc.h"
 #include "systolab/runtime.h"
 
 enum { MAX_SPANS = 4096 };
@@ -22,7 +20,8 @@ void systolab_add_span(const char *device, int64_t op, int64_t cycles) {
   else has_overflowed = true;
 }
 
-void systolab_write_spans(FILE *file) {
+void systolab_write_spans(systolab_file *file) {
   for (size_t i = 0; i < span_count; ++i)
-    fprintf(file, "%s[\"%s\", %" PRId64 ", %" PRId64 "]", i ? ", " : "", spans[i].device, spans[i].op, spans[i].cycles);
+    systolab_print(file, "%s[\"%s\", %lld, %lld]", i ? ", " : "", spans[i].device, (long long)spans[i].op,
+                   (long long)spans[i].cycles);
 }

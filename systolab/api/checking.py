@@ -52,7 +52,7 @@ def _first_different_line(got: str, expected: str) -> str | None:
 
 def _first_different_layer(code: Code, inputs: Arrays, backend: Backend, rtol: float, progress: Progress) -> str:
     """Run both sides again with every layer's result exposed, if the program is one that has layers."""
-    layered = code.with_layers() if code.with_layers else None
+    layered = code.with_layers()
     if layered is None or layered.signature == code.signature:
         return ""
     runner = Runner(layered, progress)

@@ -1,12 +1,15 @@
 """A program's machine code, in the versions that backends need."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from systolab.accelerators.base import Accelerator
 from systolab.compiler.compilation import ObjectCode
 from systolab.device import Backend
+from systolab.executable.backends import backend_named
+from systolab.executable.backends.base import CodeVersion
 from systolab.signature import Signature
 from systolab.target import Target
 
@@ -20,24 +23,41 @@ class Driver:
 
 
 @dataclass(frozen=True)
-class Code:
+class Code(ABC):
     """Each version is compiled, or read from its folder, when it is first asked for."""
 
     name: str
     signature: Signature
     target: Target
     accelerators: tuple[Accelerator, ...]
-    """Those that `offloaded` may call."""
-    offloaded: Callable[[], ObjectCode]
-    reference: Callable[[], ObjectCode]
-    """Without any accelerator pass: the `cpu` backend."""
-    with_layers: "Callable[[], Code] | None" = None
-    """The same program, returning each layer's result too."""
-    driver: Driver | None = None
-    modelled: Callable[[], ObjectCode] | None = None
-    """For the `model` backend, if some of the accelerators have no C model."""
+    driver: Driver | None
+    _objects: dict[CodeVersion, ObjectCode] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @property
+    def versions(self) -> Sequence[CodeVersion]:
+        """The distinct versions. If every accelerator has a C model, `modelled` is the same as `offloaded`."""
+        if all(each.has_model for each in self.accelerators):
+            return "offloaded", "reference"
+        return "offloaded", "reference", "modelled"
+
+    def accelerators_of(self, version: CodeVersion) -> Sequence[Accelerator]:
+        """Those that this version may call."""
+        if version == "reference":
+            return ()
+        return [each for each in self.accelerators if each.has_model or version != "modelled"]
+
+    def object_code(self, version: CodeVersion) -> ObjectCode:
+        version = version if version in self.versions else "offloaded"
+        if version not in self._objects:
+            self._objects[version] = self._produce(version)
+        return self._objects[version]
 
     def for_backend(self, backend: Backend) -> ObjectCode:
-        if backend == "model" and self.modelled:
-            return self.modelled()
-        return self.reference() if backend == "cpu" else self.offloaded()
+        return self.object_code(backend_named(backend).code_version)
+
+    def with_layers(self) -> "Code | None":
+        """The same program, returning each layer's result too. None if its source is not at hand."""
+        return None
+
+    @abstractmethod
+    def _produce(self, version: CodeVersion) -> ObjectCode: ...

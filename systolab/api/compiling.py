@@ -4,20 +4,17 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 from typing import get_args
 
-from systolab.accelerators.base import Accelerator, Tuning
+from systolab.accelerators.base import Tuning
 from systolab.accelerators.choice import Blocks, PluginSpec
 from systolab.api import folder
-from systolab.api.code import Code, Driver
-from systolab.api.placing import Placement, check_choices, make_plan, uses_accelerators
+from systolab.api.code import Driver
+from systolab.api.imported_code import Options, import_code
+from systolab.api.placing import Placement, check_choices
 from systolab.api.program import Program, checked_choice
 from systolab.api.source import Examples, identify, request_for
-from systolab.api.trial import Trial
-from systolab.compiler.compilation import ObjectCode, compile_program, import_program
-from systolab.compiler.frontends.base import Request
 from systolab.device import Backend
 from systolab.progress import SILENT, Progress
 from systolab.target.loading import TargetSpec, load_target
@@ -57,44 +54,27 @@ def compile(
         schedules: Your own schedules for single operations on `npu`, by their location in the report.
         driver: A C or C++ file with your own `main`, which calls the program through `program.h`.
         plugins: Folders of blocks, or names of installed ones, which may then take ordinary operations too.
-        progress: Hears of long steps.
+        progress: Is told when each long step begins and ends.
     """
     started = time.perf_counter()
     checked_choice("backend", backend, get_args(Backend))
     check_choices(placement, places)
-    machine = load_target(target, settings)
-    blocks = Blocks.of(plugins)
-    tuning = Tuning(None if schedule_dir is None else Path(schedule_dir), schedules)
-    main = None if driver is None else Driver(Path(driver), (Path(driver).resolve().parent,))
+    options = Options(
+        target=load_target(target, settings),
+        plugins=Blocks.of(plugins),
+        request=replace(request_for(entry, sizes, example_inputs), has_driver=driver is not None),
+        placement=placement,
+        places=places,
+        tuning=Tuning(None if schedule_dir is None else Path(schedule_dir), schedules),
+        examples=example_inputs,
+        driver=None if driver is None else Driver(Path(driver), (Path(driver).resolve().parent,)),
+        progress=progress,
+    )
     source, name = identify(source)
-
-    def code_for(request: Request) -> Code:
-        with progress.step(f"importing {name}"):
-            imported = import_program(source, replace(request, find_extensions=blocks.named))
-        accelerators = blocks.beside(machine, imported) if uses_accelerators(placement, places) else ()
-
-        def compiled_for(accelerators: Sequence[Accelerator]) -> ObjectCode:
-            with progress.step(f"compiling for {machine.accelerator}"):
-                trial = Trial(imported, machine, accelerators, tuning, example_inputs)
-                plan = make_plan(trial, placement, places, progress)
-                compiled = compile_program(imported, machine, trial.offloads(plan.pins), trial.unclaimed_reason)
-                return replace(compiled, rows=plan.annotated(compiled.rows))
-
-        @cache
-        def reference() -> ObjectCode:
-            with progress.step("compiling for the cpu backend"):
-                return compile_program(imported, machine, [], "the cpu backend has no accelerator")
-
-        for notice in () if request.expose_layers else imported.notices:
-            progress.notice(notice)
-        with_layers = None if request.expose_layers else lambda: code_for(replace(request, expose_layers=True))
-        offloaded = cache(partial(compiled_for, accelerators))
-        with_models = tuple(each for each in accelerators if each.has_model)
-        modelled = None if with_models == accelerators else cache(partial(compiled_for, with_models))
-        return Code(name, imported.signature, machine, accelerators, offloaded, reference, with_layers, main, modelled)
-
-    code = code_for(replace(request_for(entry, sizes, example_inputs), has_driver=main is not None))
-    code.for_backend(backend)
+    code = import_code(source, name, options)
+    for notice in code.imported.notices:
+        progress.notice(notice)
+    code.for_backend(backend)  # Compile now, so that errors show here and not at the first run.
     file = source.absolute() if isinstance(source, Path) else None
     return Program(code, backend, progress, time.perf_counter() - started, file)
 

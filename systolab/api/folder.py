@@ -1,10 +1,10 @@
 """The folder that `systolab compile` leaves, and `systolab run DIR` takes."""
 
 import shutil
-from dataclasses import asdict
-from functools import cache, partial
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -18,11 +18,12 @@ from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import CONSTANTS, Stages, write_pieces
 from systolab.device import RUNTIME, Backend
 from systolab.errors import InputError
+from systolab.executable.backends.base import CodeVersion
 from systolab.signature import Port, Signature, dtype_named
 from systolab.target import load_target
 
 _MANIFEST = "program.json"
-_OFFLOADED, _REFERENCE, _MODELLED = "program.o", "reference.o", "modelled.o"
+_OBJECTS: Mapping[CodeVersion, str] = {"offloaded": "program.o", "reference": "reference.o", "modelled": "modelled.o"}
 
 
 class _Port(BaseModel):
@@ -40,7 +41,7 @@ class _Manifest(BaseModel):
     entry: str
     inputs: list[_Port]
     results: list[_Port]
-    target: dict[str, Any]
+    target: dict[str, object]
     backend: Backend
     rows: dict[str, tuple[Row, ...]]
     stages: list[str]
@@ -54,11 +55,26 @@ class _Manifest(BaseModel):
     """The names of installed blocks, and the folders of others."""
 
 
+@dataclass(frozen=True)
+class _SavedCode(Code):
+    folder: Path
+    rows: Mapping[str, tuple[Row, ...]]
+    """By the name of the object file."""
+    stages: Stages
+
+    @property
+    def versions(self) -> Sequence[CodeVersion]:
+        return [version for version, file in _OBJECTS.items() if version != "modelled" or file in self.rows]
+
+    def _produce(self, version: CodeVersion) -> ObjectCode:
+        file = _OBJECTS[version]
+        return ObjectCode([_read(self.folder / file)], self.rows.get(file, ()), self.stages)
+
+
 def save(code: Code, backend: Backend, program: Path, folder: Path) -> None:
     """`program` is the executable that was linked for `backend`."""
     files.check_writable(folder, folder=True)
-    objects = {_OFFLOADED: code.offloaded(), _REFERENCE: code.reference()}
-    objects |= {_MODELLED: code.modelled()} if code.modelled else {}
+    objects = {_OBJECTS[version]: code.object_code(version) for version in code.versions}
 
     def stored(port: Port) -> _Port:
         return _Port.model_validate(asdict(port) | {"dtype": port.dtype.name})
@@ -106,20 +122,16 @@ def read(directory: Path) -> tuple[Code, Backend]:
     pool = folder / CONSTANTS if manifest.has_constants else ()
     stages = Stages({stage: folder / stage for stage in manifest.stages}, pool)
 
-    @cache
-    def version(name: str) -> ObjectCode:
-        return ObjectCode([_read(folder / name)], manifest.rows.get(name, ()), stages)
-
     target = load_target(manifest.target)
-    code = Code(
+    code = _SavedCode(
         manifest.name,
         Signature(manifest.entry, inputs, results),
         target,
         (*map(block_at, manifest.plugins), accelerator_for(target)),
-        partial(version, _OFFLOADED),
-        partial(version, _REFERENCE),
         driver=Driver(folder / manifest.driver, tuple(manifest.include_dirs)) if manifest.driver else None,
-        modelled=partial(version, _MODELLED) if _MODELLED in manifest.rows else None,
+        folder=folder,
+        rows=manifest.rows,
+        stages=stages,
     )
     return code, manifest.backend
 

@@ -25,7 +25,7 @@ from systolab.executable import OpCounters, Waves
 from systolab.executable.timeline import DeviceTimeline
 from systolab.progress import Progress
 from systolab.report import Report
-from systolab.report.schema import Rtl
+from systolab.report.schema import OracleCheck, Rtl
 from systolab.report.tally import tally
 from systolab.signature import Signature
 from systolab.target import Target
@@ -183,7 +183,8 @@ class Program:
         seconds: Mapping[str, float] = {},
         timelines: Mapping[str, DeviceTimeline] = {},
         rtl: Mapping[str, Rtl] = {},
-        **checks: Any,
+        checked: bool = False,
+        checked_with: OracleCheck | None = None,
     ) -> Report:
         wall_seconds = {"compile": self._compile_seconds, "build": 0.0, "run": 0.0, **seconds}
         rows = self._code.for_backend(backend).rows
@@ -198,7 +199,8 @@ class Program:
             rtl=rtl,
             timelines=timelines,
             wall_seconds={name: round(value, 4) for name, value in wall_seconds.items()},
-            **checks,
+            checked=checked,
+            checked_with=checked_with,
         )
 
 

@@ -12,13 +12,13 @@ from systolab.api.code import Code
 from systolab.api.header import HEADER_NAME, c_header
 from systolab.api.rtl import identify_rtl
 from systolab.arrays import Array, Arrays, exchange
-from systolab.device import RUNTIME, Backend, Device
+from systolab.device import Backend, Device
 from systolab.executable import Outcome, Waves
+from systolab.executable.backends import backend_named
+from systolab.executable.units import GENERIC_MAIN
 from systolab.progress import Progress
 from systolab.report.schema import Rtl
 from systolab.toolchain.scratch import ScratchFolder
-
-_GENERIC_MAIN = RUNTIME / "main.c"
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Run:
 
 
 class Runner:
-    """Keeps each executable that it links for as long as it lives. Several threads may use it."""
+    """Links each executable once, and keeps it until the runner is collected. Several threads may use it."""
 
     def __init__(self, code: Code, progress: Progress) -> None:
         self._code = code
@@ -46,7 +46,8 @@ class Runner:
         with self._linking:
             if not (folder / "program").exists():
                 folder.mkdir(exist_ok=True)
-                self._linked_rtl[folder] = identify_rtl(self._devices(backend) if backend == "verilator" else ())
+                if backend_named(backend).links_rtl:
+                    self._linked_rtl[folder] = identify_rtl(self._devices(backend))
                 self._link(folder, backend, waves)
         return folder / "program"
 
@@ -54,8 +55,7 @@ class Runner:
         started = time.perf_counter()
         program = self.executable(backend, waves=waves is not None)
         link_seconds = time.perf_counter() - started
-        # cocotb's simulators are no part of the executable, and follow the sources from run to run.
-        rtl = identify_rtl(self._devices(backend)) if backend == "cocotb" else self._linked_rtl[program.parent]
+        rtl = self._rtl(backend, program)
         signature, rows = self._code.signature, self._code.for_backend(backend).rows
 
         def on_op(number: int) -> None:
@@ -88,7 +88,7 @@ class Runner:
         executable.link(
             folder / "program",
             [folder / "program.o"],
-            [driver.source if driver else _GENERIC_MAIN],
+            [driver.source if driver else GENERIC_MAIN],
             self._devices(backend),
             backend,
             include_dirs=(folder, *driver.include_dirs) if driver else (),
@@ -96,9 +96,14 @@ class Runner:
             progress=self._progress,
         )
 
+    def _rtl(self, backend: Backend, program: Path) -> dict[str, Rtl]:
+        """The RTL that a run simulates. Unless it is linked in, it follows the sources from run to run."""
+        if backend_named(backend).links_rtl:
+            return self._linked_rtl[program.parent]
+        return identify_rtl(self._devices(backend) if backend_named(backend).simulates_rtl else ())
+
     def _devices(self, backend: Backend) -> Sequence[Device]:
         """Those that the code uses, so that a program that offloads nothing builds no simulator."""
         used = {row.accelerator for row in self._code.for_backend(backend).rows}
-        present = [each for each in self._code.accelerators if backend != "model" or each.has_model]
-        devices = [] if backend == "cpu" else [each.device() for each in present]
+        devices = [each.device() for each in self._code.accelerators_of(backend_named(backend).code_version)]
         return [device for device in devices if device.name in used or self._code.driver]

@@ -1,8 +1,7 @@
-"""A program on a machine, to be placed and predicted in as many ways as a caller likes."""
+"""Tries out placements of one program on one target, and predicts the cost of each without generating code."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from systolab.accelerators.base import Accelerator, Tuning
 from systolab.api.source import Examples, bound
@@ -50,7 +49,7 @@ class Trial:
 def predicted_rows(forecast: Forecast) -> list[Row]:
     """The rows, with the forecast among their details."""
 
-    def details(number: int) -> dict[str, Any]:
+    def details(number: int) -> dict[str, object]:
         counters = dict(forecast.counters.get(number, {}))
         accelerator = forecast.accelerator_seconds(number)
         host = None if number in forecast.totals.unpriced else forecast.host_seconds(number)

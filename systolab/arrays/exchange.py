@@ -1,4 +1,4 @@
-"""The two files through which arrays reach the executable and come back. runtime/main.c describes them."""
+"""The two files that carry arrays to the executable and back. runtime/core/program/arguments.c describes them."""
 
 import math
 from pathlib import Path
@@ -46,7 +46,7 @@ def read_outputs(path: Path, signature: Signature) -> dict[str, Array]:
 
 
 def _layout(port: Port, shape: tuple[int, ...]) -> tuple[list[int], int]:
-    """The strides, and the length of the buffer, in elements. An open stride steps over all the others."""
+    """The strides, and the length of the buffer, in elements. A dynamic stride steps over all the others."""
     strides = list(port.strides or [None] * len(shape))
     span = 1 + sum(stride * max(size - 1, 0) for stride, size in zip(strides, shape, strict=True) if stride)
     if port.offset < 0 or any(stride is not None and stride < 0 for stride in strides):

@@ -1,4 +1,4 @@
-"""NumPy's files. Nothing is ever unpickled, and nothing is allocated on a header's word alone."""
+"""NumPy's files. Nothing is ever unpickled, and a header's sizes are checked before memory is allocated."""
 
 import math
 import tokenize

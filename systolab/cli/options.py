@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from systolab.device import Backend
 from systolab.errors import InputError
 
 _TARGET, _COMPILING = "Target", "Compiling"
@@ -19,7 +20,7 @@ Inputs = Annotated[
     Option("-i", "--input", metavar="FILE", help="An .npz, an .npy or NAME=FILE.npy; repeatable. Without it: random."),
 ]
 BackendName = Annotated[
-    Literal["verilator", "cocotb", "model", "cpu"] | None,
+    Backend | None,
     Option("--backend", help="What runs the accelerator's share. Default: verilator."),
 ]
 ReportFile = Annotated[

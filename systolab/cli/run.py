@@ -14,6 +14,7 @@ from systolab.cli import options, terminal
 from systolab.cli.report import write_reports
 from systolab.cli.source import CompileFlags, open_program
 from systolab.errors import CheckError, InputError
+from systolab.executable.backends import backend_named
 from systolab.report.text import render
 
 _WAVES = "Waves"
@@ -77,7 +78,7 @@ def run(
     compiled, arrays = open_program(program, flags, backend, inputs, terminal.progress())
     if output is not None and compiled.has_driver:
         raise InputError("this program's C driver keeps its own outputs, so there are none for -o")
-    if trace is not None and compiled.backend not in ("verilator", "cocotb"):
+    if trace is not None and not backend_named(compiled.backend).simulates_rtl:
         raise InputError(f"--trace needs the RTL, and the {compiled.backend} backend has no clock")
 
     with files.together(despite=(CheckError,)):  # The waves of a wrong result are worth keeping.

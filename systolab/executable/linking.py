@@ -1,50 +1,49 @@
-"""Links a program's objects with the runtime and one backend."""
+"""Links a program's objects with the runtime and its devices into a native executable."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from systolab.device import RUNTIME, Backend, Device
+from systolab.device import Backend, Device
 from systolab.errors import InputError
 from systolab.executable.publish import publish
-from systolab.executable.units import INCLUDE, core_units, device_parts, runtime_unit, support_units
-from systolab.progress import SILENT, Progress
+from systolab.executable.units import GENERIC_MAIN, INCLUDE, Parts, core_units, runtime_unit, support_units
+from systolab.progress import Progress
 from systolab.toolchain.builder import Builder, building
 from systolab.toolchain.process import CommandError
 
 _CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".C")
 
 
-def link(
-    output: Path,
-    objects: Sequence[Path],
-    c_sources: Sequence[Path],
-    devices: Sequence[Device],
-    backend: Backend,
-    *,
-    include_dirs: Sequence[Path] = (),
-    waves: bool = False,
-    progress: Progress = SILENT,
-) -> None:
-    """Make the executable `output` from position-independent `objects` and from `c_sources`, one of which has `main`.
+@dataclass(frozen=True)
+class LinkJob:
+    output: Path
+    objects: Sequence[Path]
+    """Generated code, compiled for the target's platform."""
+    c_sources: Sequence[Path]
+    """One of them has `main`. Any but `GENERIC_MAIN` is the user's: it is never cached, and may raise InputError."""
+    devices: Sequence[Device]
+    include_dirs: Sequence[Path]
+    """For the user's sources."""
+    waves: bool
+    """Whether the executable must be able to record them."""
+    progress: Progress
 
-    Sources in the runtime's folder are compiled once. Any other is the user's: it is compiled each time, with
-    `include_dirs`, and its errors are InputErrors. `waves` makes the executable able to record them.
-    """
-    if len({device.name for device in devices}) < len(devices):
-        raise InputError(f"two devices have the same name: {', '.join(device.name for device in devices)}")
-    sources = [source.resolve() for source in c_sources]
-    own = [source for source in sources if source.parent == RUNTIME]
+
+def link_native(job: LinkJob, backend: Backend, parts_of: Callable[[Builder, Device], Parts]) -> None:
+    sources = [source.resolve() for source in job.c_sources]
+    own = [source for source in sources if source == GENERIC_MAIN]
     users = [source for source in sources if source not in own]
 
-    with building(progress) as builder:
+    with building(job.progress) as builder:
         # The user's sources come first, so that a typo shows before a long build.
-        user_objects = [_compile_users(builder, source, index, include_dirs) for index, source in enumerate(users)]
-        parts = [device_parts(builder, device, backend, waves=waves) for device in devices]
+        user_objects = [_compile_users(builder, source, index, job.include_dirs) for index, source in enumerate(users)]
+        parts = [parts_of(builder, device) for device in job.devices]
         units = [*(unit for part in parts for unit in part.units), *core_units(), *map(runtime_unit, own)]
-        units += support_units() if objects else []
+        units += support_units() if job.objects else []
         cached_objects = dict.fromkeys(builder.compile(units, step=f"Building the {backend} backend"))
 
-        inputs: list[str | Path] = [*user_objects, *(each.absolute() for each in objects), *cached_objects]
+        inputs: list[str | Path] = [*user_objects, *(each.absolute() for each in job.objects), *cached_objects]
         inputs += [flag for part in parts for flag in part.libraries]
         cxx = any(unit.language == "c++" for unit in units) or any(source.suffix != ".c" for source in users)
         linked = builder.scratch / "program"
@@ -54,7 +53,7 @@ def link(
             if users:
                 raise InputError(f"{users[0]}: cannot be linked with the program\n{error.output}") from None
             raise CommandError(f"linking failed\n{error.output}", error.output) from None
-        publish(linked, output)
+        publish(linked, job.output)
 
 
 def _compile_users(builder: Builder, source: Path, index: int, include_dirs: Sequence[Path]) -> Path:

@@ -7,18 +7,18 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from systolab.device import Backend, Device
+from systolab.device import Device
 from systolab.executable.counters import NO_OP, OpCounters, read_counters, read_current_op
 from systolab.executable.faults import raise_any_fault
-from systolab.executable.servers import Server, start_server
+from systolab.executable.servers import Server, Simulator, start_server
 from systolab.executable.timeline import DeviceTimeline, activity_file, read_timelines
-from systolab.executable.units import bench_units
-from systolab.executable.waves import Waves
-from systolab.progress import SILENT, Progress
-from systolab.sim.cocotb_simulator import build_simulator, python_variables
-from systolab.toolchain.builder import building
+from systolab.progress import Progress
 from systolab.toolchain.process import ProcessGroup, wait
+
+if TYPE_CHECKING:
+    from systolab.executable.waves import Waves
 
 _POLL_SECONDS = 0.2
 _FINISH_SECONDS = 60.0
@@ -31,76 +31,61 @@ class Outcome:
     """By operation number, for those that ran. Number -1 has the work done before any began."""
     stdout: str
     stderr: str
-    build_seconds: float
-    """Spent on cocotb's simulators; `link` builds all else."""
     run_seconds: float
     timelines: Mapping[str, DeviceTimeline]
     """By device."""
+    build_seconds: float = 0.0
+    """Spent on building what is no part of the executable, such as cocotb's simulators."""
 
 
-def execute(
-    executable: Path,
-    arguments: Sequence[str],
-    devices: Sequence[Device],
-    backend: Backend,
-    *,
-    waves: Waves | None = None,
-    progress: Progress = SILENT,
-    on_op: Callable[[int], None] | None = None,
-) -> Outcome:
-    """Run what `link` made for the same `devices` and `backend`, in the current folder.
+@dataclass(frozen=True)
+class RunJob:
+    executable: Path
+    arguments: Sequence[str]
+    devices: Sequence[Device]
+    waves: "Waves | None"
+    progress: Progress
+    on_op: Callable[[int], None] | None
+    """Called with the number of the current operation a few times a second, on the calling thread."""
 
-    `on_op` hears the number of the current operation a few times a second, on the calling thread.
-    Raises InputError if the program exits with status 2 and a message, and RunError for any other failure.
-    """
-    if waves:
-        waves.check(backend)
+
+def run_native(job: RunJob, simulators: Sequence[Simulator] = ()) -> Outcome:
+    """Run the executable, and beside it the `simulators` of the devices that are not linked into it."""
     started = time.perf_counter()
-    simulators = _build_simulators(devices, waves is not None, progress) if backend == "cocotb" else []
-    python = python_variables(progress) if simulators else {}
-    built = time.perf_counter()
-
     with (
         tempfile.TemporaryDirectory(prefix="systolab-") as name,
         ProcessGroup(folder := Path(name).absolute()) as group,
     ):
-        environment = _environment(devices, backend, waves, folder)
+        environment = _environment(job, simulators, folder)
         servers = [
-            start_server(group, simulator, device, folder, environment | python) for device, simulator in simulators
+            start_server(group, each.program, each.device, folder, {**environment, **each.variables})
+            for each in simulators
         ]
-        status = _run_program(group, [str(executable.absolute()), *arguments], environment, servers, folder, on_op)
+        command = [str(job.executable.absolute()), *job.arguments]
+        status = _run_program(group, command, environment, servers, folder, job.on_op)
         for server in servers:
             server.finish(_FINISH_SECONDS if status == 0 else _FINISH_SECONDS_AFTER_FAILURE)
         raise_any_fault(status, servers, folder)
-        if waves:
-            waves.collect(devices, folder, progress)
+        if job.waves:
+            job.waves.collect(job.devices, folder, job.progress)
         return Outcome(
             ops=read_counters(folder / "counters"),
             stdout=(folder / "stdout").read_text(errors="replace"),
             stderr=(folder / "stderr").read_text(errors="replace"),
-            build_seconds=built - started,
-            run_seconds=time.perf_counter() - built,
-            timelines=read_timelines(folder / "counters", devices),
+            run_seconds=time.perf_counter() - started,
+            timelines=read_timelines(folder / "counters", job.devices),
         )
 
 
-def _build_simulators(devices: Sequence[Device], waves: bool, progress: Progress) -> list[tuple[Device, Path]]:
-    with building(progress) as builder:
-        return [
-            (device, build_simulator(builder, device.bench, bench_units(device, waves=waves), waves=waves))
-            for device in devices
-        ]
-
-
-def _environment(devices: Sequence[Device], backend: Backend, waves: Waves | None, folder: Path) -> dict[str, str]:
-    """What both the program and the simulators are told."""
+def _environment(job: RunJob, simulators: Sequence[Simulator], folder: Path) -> dict[str, str]:
+    """The environment variables that the program and the simulators share."""
     variables = {name: value for name, value in os.environ.items() if name != "SYSTOLAB_COUNTERS"}
-    for device in devices:
+    for device in job.devices:
         variables |= {device.variable(name): str(value) for name, value in device.settings.items()}
         variables[device.variable("activity")] = str(activity_file(device, folder))
-        if backend == "cocotb":
-            variables[device.variable("shared_memory")] = str(folder / f"{device.name}.memory")
-    return variables | (waves.variables(devices, folder) if waves else {})
+    for device in (simulator.device for simulator in simulators):
+        variables[device.variable("shared_memory")] = str(folder / f"{device.name}.memory")
+    return variables | (job.waves.variables(job.devices, folder) if job.waves else {})
 
 
 def _run_program(

@@ -16,6 +16,16 @@ _LONGEST_ADDRESS = 100
 
 
 @dataclass(frozen=True)
+class Simulator:
+    """A program that simulates one device behind a socket."""
+
+    device: Device
+    program: Path
+    variables: Mapping[str, str]
+    """What it needs in its environment, beyond what every process of the run is told."""
+
+
+@dataclass(frozen=True)
 class Server:
     """A running simulator. It serves one client, and then ends."""
 

@@ -1,15 +1,15 @@
-"""Which C and C++ sources make up each backend, and how each is compiled."""
+"""Which C and C++ sources make up the runtime and each device, and how each is compiled."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from systolab.device import RUNTIME, SIM, Backend, Device
-from systolab.errors import InputError
-from systolab.sim.verilate import verilate
-from systolab.toolchain.builder import Builder, Unit
+from systolab.device import RUNTIME, Device
+from systolab.toolchain.builder import Unit
 
 INCLUDE = RUNTIME / "include"
+CORE = RUNTIME / "core"
+GENERIC_MAIN = RUNTIME / "posix" / "main.c"
 LINK_ENVIRONMENT = RUNTIME / "link" / "environment.c"
 
 
@@ -22,49 +22,32 @@ class Parts:
 
 
 def runtime_unit(source: Path) -> Unit:
-    return Unit(source, ("-O2",), (INCLUDE, source.parent))
+    return Unit(source, ("-O2",), (INCLUDE, CORE))
 
 
 def core_units() -> list[Unit]:
-    return [runtime_unit(source) for source in sorted((RUNTIME / "core").glob("*.c"))]
+    """What every executable has: accounting, failure and exit hooks, on the POSIX layer."""
+    return [runtime_unit(source) for source in (*sorted(CORE.glob("*.c")), RUNTIME / "posix" / "os.c")]
 
 
 def support_units() -> list[Unit]:
-    """What generated code calls."""
-    return [runtime_unit(source) for source in (RUNTIME / "support.c", *sorted((RUNTIME / "host").glob("*.c")))]
+    """The part of the core that is linked only with generated code."""
+    return [runtime_unit(source) for source in sorted((CORE / "program").glob("*.c"))]
 
 
-def device_unit(device: Device, source: Path) -> Unit:
+def device_units(device: Device, sources: Sequence[Path]) -> list[Unit]:
+    """`sources`, compiled with the device's macros and headers."""
     defines = {"SYSTOLAB_DEVICE": device.name, **device.defines}
-    sources = (source, *device.driver, *device.model, *device.harness, *device.bench_sources)
-    folders = dict.fromkeys([INCLUDE, *(each.parent for each in sources), *device.include_dirs])
-    return Unit(source, ("-O3", *(f"-D{name}={value}" for name, value in defines.items())), tuple(folders))
+    flags = ("-O3", *(f"-D{name}={value}" for name, value in defines.items()))
+    own = [each.parent for each in (*device.driver, *device.model, *device.harness, *device.bench_sources)]
+    return [
+        Unit(source, flags, tuple(dict.fromkeys([INCLUDE, source.parent, *own, *device.include_dirs])))
+        for source in sources
+    ]
 
 
-def bench_units(device: Device, *, waves: bool) -> list[Unit]:
-    """What a device's cocotb simulator holds beside its RTL. Settings reach it at run time alone."""
-    sources = [*device.bench_sources, LINK_ENVIRONMENT, *([SIM / "bench_waves.cpp"] if waves else [])]
-    return [*(device_unit(device, source) for source in sources), *core_units()]
-
-
-def device_parts(builder: Builder, device: Device, backend: Backend, *, waves: bool) -> Parts:
-    def units(sources: Sequence[Path]) -> list[Unit]:
-        return [device_unit(device, source) for source in sources]
-
-    # The settings are linked in, so that the executable is right when it is started by hand.
+def driver_units(device: Device) -> list[Unit]:
+    """The device's driver, and its settings, which are linked in so that the executable can be started by hand."""
     settings = "".join(f'{{"{name}", {value}}},' for name, value in device.settings.items())
-    common = (
-        *units(device.driver),
-        device_unit(device, LINK_ENVIRONMENT).with_flags(f"-DSYSTOLAB_SETTINGS={settings}"),
-    )
-    match backend:
-        case "model":
-            return Parts((*units(device.model), *common))
-        case "cocotb":
-            return Parts((*units([RUNTIME / "link" / "socket.c", *device.transport]), *common))
-        case "verilator":
-            model = verilate(builder, device.rtl, f"V{device.name}", flags=("--no-assert",), waves=waves)
-            linked = map(model.client, units([*device.harness, *device.transport]))
-            return Parts((*model.units, *linked, *common), model.libraries)
-        case _:
-            raise InputError(f"the device {device.name} cannot run on the backend '{backend}'")
+    *driver, environment = device_units(device, [*device.driver, LINK_ENVIRONMENT])
+    return [*driver, environment.with_flags(f"-DSYSTOLAB_SETTINGS={settings}")]

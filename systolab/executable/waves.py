@@ -10,6 +10,7 @@ from systolab import files
 from systolab.device import Backend, Device
 from systolab.errors import InputError
 from systolab.executable import fst
+from systolab.executable.backends import NAMES, backend_named
 from systolab.progress import Progress
 
 _MIB = 1 << 20
@@ -42,8 +43,9 @@ class Waves:
 
     def check(self, backend: Backend) -> None:
         """Refuse now what would fail after the run."""
-        if backend not in ("verilator", "cocotb"):
-            raise InputError(f"waves: the backend {backend} simulates no RTL; use verilator or cocotb")
+        if not backend_named(backend).simulates_rtl:
+            choices = " or ".join(name for name in NAMES if backend_named(name).simulates_rtl)
+            raise InputError(f"waves: the backend {backend} simulates no RTL; use {choices}")
         if self.path.is_dir():
             raise InputError(f"{self.path}: is a folder")
         if not self.path.parent.is_dir() or not os.access(self.path.parent, os.W_OK):

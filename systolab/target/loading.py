@@ -6,7 +6,6 @@ import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -50,7 +49,7 @@ def load_target(target: TargetSpec = "tile", settings: Mapping[str, object] = {}
         raise InputError(f"{source}: error: {faults}") from None
 
 
-def read_fields(target: TargetSpec) -> tuple[dict[str, Any], str]:
+def read_fields(target: TargetSpec) -> tuple[dict[str, object], str]:
     """A copy of what `target` holds, not yet checked, and its name in messages."""
     if isinstance(target, Target):
         return target.model_dump(), target.accelerator
@@ -75,7 +74,7 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, object]:
     return settings
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, object]:
     try:
         with path.open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)

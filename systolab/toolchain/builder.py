@@ -28,9 +28,9 @@ class Unit:
     source: Path
     flags: tuple[str, ...] = ()
     include_dirs: tuple[Path, ...] = ()
-    """Their headers, and those one level down, are part of the cache key."""
+    """The headers in these folders and in their direct subfolders are part of the cache key."""
     depends: str = ""
-    """Stands in the cache key for whatever else the source includes."""
+    """A digest of anything else that the source includes, which is added to the cache key."""
 
     @property
     def language(self) -> str:
@@ -71,7 +71,7 @@ class Builder:
         run_logged(command, log, what=what, env=environment, group=self._group)
 
     def compile(self, units: Sequence[Unit], *, step: str) -> list[Path]:
-        """The object of each unit. Those that the cache lacks are built side by side, as the step `step`."""
+        """The object of each unit. Those not yet cached are built in parallel, as the progress step `step`."""
         entries = [self._entry(unit) for unit in units]
         missing = {entry: unit for entry, unit in zip(entries, units, strict=True) if not cache.is_complete(entry)}
         if missing:

@@ -21,7 +21,7 @@ _QUOTED_LINES = 20
 
 
 class ProcessGroup:
-    """A `with` block whose processes, and all that they start, end with it, even if this process is killed.
+    """A context manager that ends its processes and their children on exit, even if this process is killed.
 
     The group is led by a shell that outlives a killed parent just long enough to clean up, which includes
     deleting `scratch`. It takes no signal handler and no `preexec_fn`, so it works from any thread.

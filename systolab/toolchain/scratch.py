@@ -1,4 +1,4 @@
-"""Temporary folders that go even if this process is killed."""
+"""Temporary folders that are removed even if this process is killed."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ class ScratchFolder:
 
 
 class _Parent:
-    """The folder around all of a process's scratch folders, so that one shell can watch over any number of them."""
+    """The parent of all of a process's scratch folders, so that one cleanup shell is enough for them all."""
 
     def __init__(self) -> None:
         self.path = Path(tempfile.gettempdir(), f"systolab-{uuid.uuid4().hex}").absolute()

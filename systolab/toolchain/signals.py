@@ -29,7 +29,7 @@ _PR_SET_PDEATHSIG = 1
 
 @contextmanager
 def ending_on(numbers: Sequence[int] = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)) -> Iterator[None]:
-    """Bracket a process's whole work, on its main thread. A signal that is ignored, as under `nohup`, stays so."""
+    """Wrap a process's whole work in this, on its main thread. Ignored signals, as under `nohup`, stay ignored."""
     received: list[int] = []
 
     def unwind(number: int, _: object) -> None:

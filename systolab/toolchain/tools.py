@@ -147,7 +147,7 @@ def _from_prefix(package: Package, prefix: Path) -> dict[str, Tool]:
 
 
 def _identify(program: Program, path: Path, *, fetched: bool) -> Tool | None:
-    """Ask a program for its version, or recall the answer while the file stays the same. None if it fails."""
+    """A program's version, which is cached until its file changes. None if the program fails."""
 
     def ask(entry: Path) -> None:
         try:

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from systolab.errors import InputError, RunError
+from systolab.executable.backends.cocotb import bench_units
 from systolab.executable.servers import start_server
-from systolab.executable.units import bench_units
 from systolab.progress import SILENT
 from systolab.sim.cocotb_simulator import build_simulator, python_variables
 from systolab.toolchain.builder import building

@@ -14,9 +14,18 @@ struct systolab_descriptor {
   int64_t shape[]; /* the sizes, then the strides */
 };
 
+/* MLIR's unranked memref. */
+struct systolab_unranked {
+  int64_t rank;
+  const struct systolab_descriptor *memref;
+};
+
 /* Defined by every compiled program (compiler/host/codegen/object_file.py). */
 extern const int64_t systolab_memory_limit;
 void systolab_invoke(void **arguments);
+
+/* Calls the program's entry with the arguments in one file, and writes its results to another. */
+void systolab_call_entry(const char *arguments_path, const char *results_path);
 
 /* Memory that counts towards the limit. It never fails: past the limit the run is refused. */
 void *systolab_allocate(int64_t bytes);

@@ -1,15 +1,10 @@
-/* The main of a program that has no driver of its own: `program ARGUMENTS RESULTS`.
+/* Calls the entry of a program that has no driver of its own, with a file of ARGUMENTS and a file for the RESULTS.
  *
  * Both files are 64-bit words and raw elements, in this machine's byte order; systolab/arrays/exchange.py is the other
  * side. ARGUMENTS is a count, and for each of the entry's parameters a `struct header`, the offset, sizes and strides of
  * its descriptor, and its buffer if it has data. RESULTS has the sizes and the buffer of each that is an output.
  */
-#include <errno.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "os.h"
 #include "support.h"
 
 enum { IS_SCALAR = 1, HAS_DATA = 2, IS_OUTPUT = 4 };
@@ -26,23 +21,23 @@ struct parameter {
   struct systolab_descriptor *descriptor;
 };
 
-static FILE *open_file(const char *path, const char *mode) {
-  FILE *file = fopen(path, mode);
-  if (!file) systolab_fail("cannot open %s: %s", path, strerror(errno));
+static systolab_file *open_file(const char *path, systolab_file_mode mode) {
+  systolab_file *file = systolab_os_open(path, mode);
+  if (!file) systolab_fail("cannot open %s: %s", path, systolab_os_error());
   return file;
 }
 
-static void read_all(void *data, int64_t bytes, FILE *file) {
-  if (fread(data, 1, (size_t)bytes, file) != (size_t)bytes) systolab_fail("the file of arguments is cut short");
+static void read_all(void *data, int64_t bytes, systolab_file *file) {
+  if (!systolab_os_read(file, data, (size_t)bytes)) systolab_fail("the file of arguments is cut short");
 }
 
-static void write_all(const void *data, int64_t bytes, FILE *file) {
-  if (fwrite(data, 1, (size_t)bytes, file) != (size_t)bytes || fflush(file) != 0) {
-    systolab_fail("cannot write the results: %s", strerror(errno));
+static void write_all(const void *data, int64_t bytes, systolab_file *file) {
+  if (!systolab_os_write(file, data, (size_t)bytes)) {
+    systolab_fail("cannot write the results: %s", systolab_os_error());
   }
 }
 
-static struct parameter read_parameter(FILE *file) {
+static struct parameter read_parameter(systolab_file *file) {
   struct header header;
   read_all(&header, sizeof header, file);
   const int64_t shape_bytes = 2 * header.rank * (int64_t)sizeof(int64_t);
@@ -56,17 +51,15 @@ static struct parameter read_parameter(FILE *file) {
   return (struct parameter){header, descriptor};
 }
 
-static void write_output(struct parameter output, FILE *file) {
+static void write_output(struct parameter output, systolab_file *file) {
   int64_t length = output.header.length;
   if (length < 0) length = output.descriptor->shape[0] * output.descriptor->shape[output.header.rank];
   write_all(output.descriptor->shape, output.header.rank * (int64_t)sizeof(int64_t), file);
   write_all(output.descriptor->aligned, length * output.header.element_bytes, file);
 }
 
-int main(int argc, char **argv) {
-  if (argc != 3) systolab_refuse("run this program with `systolab run DIR`, or compile it with your own --driver");
-
-  FILE *file = open_file(argv[1], "rb");
+void systolab_call_entry(const char *arguments_path, const char *results_path) {
+  systolab_file *file = open_file(arguments_path, SYSTOLAB_READ);
   int64_t count;
   read_all(&count, sizeof count, file);
   struct parameter *parameters = systolab_allocate(count * (int64_t)sizeof *parameters);
@@ -76,14 +69,13 @@ int main(int argc, char **argv) {
     struct systolab_descriptor *descriptor = parameters[i].descriptor;
     arguments[i] = parameters[i].header.flags & IS_SCALAR ? descriptor->aligned : descriptor;
   }
-  fclose(file);
+  systolab_os_close(file);
 
   systolab_invoke(arguments);
 
-  file = open_file(argv[2], "wb");
+  file = open_file(results_path, SYSTOLAB_WRITE);
   for (int64_t i = 0; i < count; i++) {
     if (parameters[i].header.flags & IS_OUTPUT) write_output(parameters[i], file);
   }
-  fclose(file);
-  return 0;
+  systolab_os_close(file);
 }

@@ -1,9 +1,6 @@
 /* Memory for generated code. */
+#include "os.h"
 #include "support.h"
-
-#include <inttypes.h>
-#include <stddef.h>
-#include <stdlib.h>
 
 enum { ALIGNMENT = 64 };
 
@@ -21,24 +18,25 @@ static void check_limit(double bytes) {
 }
 
 static void *aligned_memory(int64_t bytes) {
-  void *memory = aligned_alloc(ALIGNMENT, ((size_t)bytes / ALIGNMENT + 1) * ALIGNMENT);
-  if (!memory) systolab_fail("this machine has no room for a buffer of %" PRId64 " bytes", bytes);
+  const uint64_t rounded = ((uint64_t)bytes / ALIGNMENT + 1) * ALIGNMENT;
+  void *memory = rounded == (size_t)rounded ? systolab_os_allocate(ALIGNMENT, (size_t)rounded) : NULL;
+  if (!memory) systolab_fail("this machine has no room for a buffer of %lld bytes", (long long)bytes);
   return memory;
 }
 
-/* Each block starts with its size, so that releasing it can take it off the count. */
+/* Each allocation starts with its size, so that releasing it can take it off the count. */
 void *systolab_allocate(int64_t bytes) {
   check_limit((double)bytes);
-  int64_t *block = aligned_memory(ALIGNMENT + bytes);
-  bytes_in_use += *block = bytes;
-  return (char *)block + ALIGNMENT;
+  int64_t *header = aligned_memory(ALIGNMENT + bytes);
+  bytes_in_use += *header = bytes;
+  return (char *)header + ALIGNMENT;
 }
 
 void systolab_release(void *memory) {
   if (!memory) return;
-  int64_t *block = (int64_t *)((char *)memory - ALIGNMENT);
-  bytes_in_use -= *block;
-  free(block);
+  int64_t *header = (int64_t *)((char *)memory - ALIGNMENT);
+  bytes_in_use -= *header;
+  systolab_os_free(header);
 }
 
 /* The names that MLIR's lowering of memref.alloc and memref.dealloc calls. */
@@ -50,8 +48,8 @@ void systolab_size_result(struct systolab_descriptor *result, int64_t rank, int6
   int64_t *sizes = result->shape, *strides = result->shape + rank;
   if (result->aligned) {
     if (sizes[axis] == length) return;
-    systolab_refuse("a result has the size %" PRId64 " on axis %" PRId64 ", but the caller's memref for it has %" PRId64,
-                    length, axis, sizes[axis]);
+    systolab_refuse("a result has the size %lld on axis %lld, but the caller's memref for it has %lld",
+                    (long long)length, (long long)axis, (long long)sizes[axis]);
   }
 
   sizes[axis] = length;

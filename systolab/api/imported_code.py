@@ -1,0 +1,64 @@
+"""Code that is compiled from a program's source, as opposed to read from a saved folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from systolab.accelerators.base import Tuning
+from systolab.accelerators.choice import Blocks
+from systolab.api.code import Code, Driver
+from systolab.api.placing import Placement, make_plan, uses_accelerators
+from systolab.api.source import Examples
+from systolab.api.trial import Trial
+from systolab.compiler.compilation import ObjectCode, compile_program, import_program
+from systolab.compiler.frontends.base import Imported, Request
+from systolab.executable.backends.base import CodeVersion
+from systolab.progress import Progress
+from systolab.target import Target
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `systolab.compile`, checked and loaded."""
+
+    request: Request
+    target: Target
+    plugins: Blocks
+    placement: Placement
+    places: Mapping[str, str]
+    tuning: Tuning
+    examples: Examples
+    driver: Driver | None
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class ImportedCode(Code):
+    source: object
+    imported: Imported
+    options: Options
+
+    def with_layers(self) -> Code:
+        request = replace(self.options.request, expose_layers=True)
+        return import_code(self.source, self.name, replace(self.options, request=request))
+
+    def _produce(self, version: CodeVersion) -> ObjectCode:
+        options = self.options
+        if version == "reference":
+            with options.progress.step("compiling for the cpu backend"):
+                return compile_program(self.imported, self.target, [], "the cpu backend has no accelerator")
+        with options.progress.step(f"compiling for {self.target.accelerator}"):
+            trial = Trial(self.imported, self.target, self.accelerators_of(version), options.tuning, options.examples)
+            plan = make_plan(trial, options.placement, options.places, options.progress)
+            compiled = compile_program(self.imported, self.target, trial.offloads(plan.pins), trial.unclaimed_reason)
+            return replace(compiled, rows=plan.annotated(compiled.rows))
+
+
+def import_code(source: object, name: str, options: Options) -> ImportedCode:
+    """Read the program and choose its accelerators. Nothing is compiled yet."""
+    with options.progress.step(f"importing {name}"):
+        imported = import_program(source, replace(options.request, find_extensions=options.plugins.named))
+    offloads = uses_accelerators(options.placement, options.places)
+    accelerators = options.plugins.beside(options.target, imported) if offloads else ()
+    return ImportedCode(
+        name, imported.signature, options.target, accelerators, options.driver, source, imported, options
+    )
