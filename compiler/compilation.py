@@ -37,6 +37,6 @@ def compile_program(
         module = imported.module.operation.clone(ip=False).operation
         placed = pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions)
         stages, constants = pipeline.lower(placed, target, offloads)
-        code = emit_object(stages[pipeline.LLVM_IR], imported.signature)
+        code = emit_object(stages[pipeline.LLVM_IR], imported.signature, target.platform)
         data = elf.with_data(code, constant_pool.SYMBOL, constants, constant_pool.ALIGNMENT)
         return ObjectCode(data, placed.rows, stages)

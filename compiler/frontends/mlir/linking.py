@@ -20,7 +20,7 @@ _RUNTIME_FUNCTIONS = frozenset(
     + [f"print{what}" for what in ("I64", "U64", "F32", "F64", "Open", "Close", "Comma", "Newline", "String", "Flops")]
     + ["rtclock"]
 )
-"""Those of upstream's runner library that runtime/host has too."""
+"""Those of upstream's runner library that runtime/core/program has too."""
 
 
 def flatten_modules(module: ir.Module) -> None:

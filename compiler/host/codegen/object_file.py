@@ -1,4 +1,4 @@
-"""From LLVM IR to an object file for this machine's processor."""
+"""From LLVM IR to an object file for a platform."""
 
 from llvmlite import binding as llvm
 
@@ -6,24 +6,19 @@ from systolab import limits
 from systolab.compiler.ir.symbols import wrapper_name
 from systolab.errors import ToolError
 from systolab.signature import Signature
+from systolab.target.platform import Platform
 
 
-def vector_bytes() -> int:
-    """The size of this processor's vector registers."""
-    features = llvm.get_host_cpu_features()
-    return 64 if features.get("avx512bw") else 32 if features.get("avx2") else 16
-
-
-def emit_object(llvm_ir: str, signature: Signature) -> bytes:
+def emit_object(llvm_ir: str, signature: Signature, platform: Platform) -> bytes:
     """Optimize and compile. Floats keep their order and are not fused, so every processor gives the same bits."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_default_triple().create_target_machine(
-        cpu=llvm.get_host_cpu_name(),
-        features=llvm.get_host_cpu_features().flatten(),
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    machine = llvm.Target.from_triple(platform.triple).create_target_machine(
+        cpu=platform.processor,
+        features=platform.features,
         opt=3,
-        reloc="pic",
-        codemodel="small",
+        reloc=platform.relocation_model,
+        codemodel=platform.code_model,
     )
     context = llvm.create_context()
     try:

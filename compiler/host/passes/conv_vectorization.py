@@ -4,9 +4,10 @@
 `min-work` steps are left to plain loops.
 """
 
-from systolab.compiler.host import vectorization as strips
+from systolab.compiler.host import vectorization
 from systolab.compiler.ir.bindings import ir
+from systolab.target.base import Target
 
 
-def run(root: ir.Operation, *, strip_mining: int = 0, min_work: int = 0) -> None:
-    strips.vectorize(root, windows=True, width=strip_mining, min_work=min_work)
+def run(root: ir.Operation, *, target: Target, strip_mining: int = 0, min_work: int = 0) -> None:
+    vectorization.vectorize(root, target, windows=True, width=strip_mining, min_work=min_work)
