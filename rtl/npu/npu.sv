@@ -175,4 +175,22 @@ module npu
 
   logic unused;
   assign unused = ^{m_axi_bid, m_axi_rid, m_axi_bresp[0], m_axi_rresp[0]};
+
+`ifndef SYNTHESIS
+  function automatic logic is_legal_burst(logic [31:0] address, logic [7:0] length);
+    return address % BUS_BYTES == 0 && address % 4096 + (32'(length) + 1) * BUS_BYTES <= 4096;
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (!m_axi_arvalid || is_legal_burst(m_axi_araddr, m_axi_arlen))
+      else $error("a read burst is unaligned or crosses a 4 KiB page");
+      assert (!m_axi_awvalid || is_legal_burst(m_axi_awaddr, m_axi_awlen))
+      else $error("a write burst is unaligned or crosses a 4 KiB page");
+      assert (!$past(halt) || !(working || fetch_valid || read_valid || write_valid))
+      else $error("an engine works during a halt");
+      assert (halt || !$past(halt) || (read_idle && write_idle)) else $error("a halt ended with a burst in flight");
+    end
+  end
+`endif
 endmodule

@@ -89,4 +89,20 @@ module npu_accumulators
     read_bank_q <= bank_of(read_address_i);
     if (read_q) read_data_o <= bank_data[read_bank_q];
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (!read_i || read_grant_o) else $error("a read that was not granted meets an update in its bank");
+      assert (!valid_q[2] || update2_q == $past(update_i, 2))
+      else $error("an update is not written two cycles after it came");
+      if (valid_q[1] && valid_q[2] && update1_q.accumulator == update2_q.accumulator) begin
+        assert (follows_q[1]) else $error("the previous update's result is not forwarded");
+      end
+      if (valid_q[1] && $past(valid_q[2]) && update1_q.accumulator == $past(update2_q.accumulator)) begin
+        assert (follows_q[2]) else $error("the result of the update before the previous one is not forwarded");
+      end
+    end
+  end
+`endif
 endmodule

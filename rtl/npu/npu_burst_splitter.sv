@@ -91,4 +91,20 @@ module npu_burst_splitter
 
   logic unused;
   assign unused = ^region_i.reserved;
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (!start_i || !valid_o) else $error("a region started before the previous one ended");
+      assert (!start_i || !is_empty(region_i.planes, region_i.rows, region_i.bytes)) else $error("a region is empty");
+      assert (!valid_o || (burst_o.bytes != 0 && 32'(first) + 32'(burst_o.bytes) <= BUS_BYTES * BURST_BEATS))
+      else $error("a burst is empty or crosses a multiple of BURST_BEATS bus words");
+      assert (!valid_o || 32'(burst_o.length) == (burst_o.address % BUS_BYTES + 32'(burst_o.bytes) - 1) / BUS_BYTES)
+      else $error("a burst's beats do not match its bytes");
+      if ($past(rst_ni && valid_o && !ready_i)) begin
+        assert (valid_o && burst_o == $past(burst_o)) else $error("a burst changed before it was taken");
+      end
+    end
+  end
+`endif
 endmodule

@@ -2,6 +2,7 @@
 //
 // Read.   DIM bytes a cycle, from addresses that count up by 1 modulo DIM, so that no two share a lane.
 //         Only the bytes in `read_mask_i` need keep that rule, and byte 0 always does. Data follows two cycles later.
+//         The rule does not hold before the first reset, so the readers, which have one, assert it.
 // Write.  A bus word at any alignment, already rotated onto its lanes (see npu_scratchpad).
 module npu_byte_bank
   import npu_isa_pkg::*, npu_pkg::*;

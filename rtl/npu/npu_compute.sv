@@ -73,4 +73,14 @@ module npu_compute
       .row_valid_i(row_valid), .row_swap_i(swap), .row_i(row), .row_tag_i(32'(update)),
       .sum_valid_o(update_valid_o), .sum_o(update_data_o), .sum_tag_o({unused_tag, update_o})
   );
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (!$past(rst_ni && valid_i && ready_o) || planning_o || error_o == BAD_COMMAND)
+      else $error("a command was neither started nor refused");
+      assert (!$past(rst_ni && pass_valid) || busy_o) else $error("no pixel streams although a pass is ready");
+    end
+  end
+`endif
 endmodule

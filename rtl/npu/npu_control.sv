@@ -85,4 +85,20 @@ module npu_control
   assign hwif_in.BYTES_READ.value.next = saved[BYTES_READ];
   assign hwif_in.BYTES_WRITTEN.value.next = saved[BYTES_WRITTEN];
   // end generated
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if ($past(rst_ni && s_axil_bvalid && !s_axil_bready)) begin
+        assert (s_axil_bvalid && s_axil_bresp == $past(s_axil_bresp))
+        else $error("a write response changed before it was taken");
+      end
+      if ($past(rst_ni && s_axil_rvalid && !s_axil_rready)) begin
+        assert (s_axil_rvalid && s_axil_rdata == $past(s_axil_rdata))
+        else $error("a register's data changed before it was taken");
+      end
+      assert (!$past(clear) || !marked) else $error("a mark survived a restart");
+    end
+  end
+`endif
 endmodule

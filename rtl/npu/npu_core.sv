@@ -80,6 +80,7 @@ module npu_core
   logic [DIM-1:0][31:0] biases, scales, update_data, sums;
   logic update_valid, chunk_valid, sums_granted;
   update_t update;
+  chunk_t chunk;
   count_t sums_address;
 
   npu_scratchpad #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(SCRATCHPAD_BYTES)) i_scratchpad (
@@ -103,7 +104,6 @@ module npu_core
   // ---- The engines ----
 
   error_e compute_error, store_error;
-  chunk_t chunk;
 
   assign errors_o[COMPUTE] = out_of_range[WEIGHTS:INPUTS] != '0 ? OUT_OF_RANGE : compute_error;
   assign errors_o[STORE]   = out_of_range[RESIDUALS:BIASES] != '0 ? OUT_OF_RANGE : store_error;
@@ -145,4 +145,19 @@ module npu_core
 
   logic unused;
   assign unused = ^{beat_destination_i.engine, at_mark, waiting[LOAD], waiting[STORE], commands[LOAD], commands[COMPUTE], commands[STORE]};
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert ($past(rst_ni) || !(working_o || read_valid_o || write_valid_o || update_valid || chunk_bytes_o != '0))
+      else $error("an engine's work survived a reset");
+      assert ($past(rst_ni) || {valid, loads_q, computes, stores_released} == '0)
+      else $error("a command or a count survived a reset");
+      assert (!beat_valid_i || 32'(beat_destination_i.bank) < BANKS) else $error("a beat is bound for no bank");
+      assert (!reads[BIASES] || 32'(chunk.steps.bias.address) % (4 * DIM) == 0)
+      else $error("a read of biases is unaligned");
+      assert (!reads[SCALES] || 32'(scale_address) % (4 * DIM) == 0) else $error("a read of scales is unaligned");
+    end
+  end
+`endif
 endmodule

@@ -35,10 +35,26 @@ module npu_counters
         .push_i(mark_i[ENGINE]), .data_i(count_q), .full_o(full[counter]),
         .pop_i(collect_i && marked_o), .data_o(saved_o[counter]), .valid_o(held[counter])
     );
+
+`ifndef SYNTHESIS
+    always_ff @(posedge clk_i) begin
+      if (rst_ni && $past(rst_ni && !running_i)) begin
+        assert (count_q == $past(count_q)) else $error("a counter ran before running_i");
+      end
+    end
+`endif
   end
 
   always_comb begin
     full_o = '0;
     for (int counter = 0; counter < COUNTERS; counter++) full_o[saved_by(counter_e'(counter))] |= full[counter];
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert ((mark_i & full_o) == '0) else $error("an engine passed a mark with no room to save its counters");
+    end
+  end
+`endif
 endmodule

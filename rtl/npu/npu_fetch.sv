@@ -59,6 +59,9 @@ module npu_fetch
       end else begin
         if (fetches) head_q <= head_q + 1'b1;
         if (fetches != popped_i[engine]) ahead_q <= fetches ? ahead_q + 1'b1 : ahead_q - 1'b1;
+`ifndef SYNTHESIS
+        assert (32'(ahead_q) <= COMMANDS_PREFETCHED) else $error("more commands were fetched than their queue holds");
+`endif
       end
     end
   end
@@ -78,4 +81,17 @@ module npu_fetch
       if (beat_last_i && rst_ni) push_o <= ENGINES'(1) << beat_queue_i;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if ($past(rst_ni && request_valid_o && !request_ready_i)) begin
+        assert (request_valid_o && request_address_o == $past(request_address_o))
+        else $error("a fetch changed before it was taken");
+      end
+      assert ((push_o & (push_o - 1'b1)) == '0) else $error("a command goes to two queues");
+      assert (((push_o | popped_i) & ~pending) == '0) else $error("a queue has a command that was not fetched");
+    end
+  end
+`endif
 endmodule

@@ -75,4 +75,17 @@ module npu_load
 
   logic unused;
   assign unused = ^command_i;
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if ($past(rst_ni && burst_valid_o && !burst_ready_i)) begin
+        assert (burst_valid_o && destination_o == $past(destination_o))
+        else $error("a burst's destination changed before it was taken");
+      end
+      assert (!advanced_q || bank_q == $past(bank_q))
+      else $error("the bank changed before a burst's range was checked");
+    end
+  end
+`endif
 endmodule

@@ -152,4 +152,18 @@ module npu_output_stage
 
   logic unused;
   assign unused = ^{clamp, add, sum_clamp, at[LAST].chunk_q};
+
+`ifndef SYNTHESIS
+  logic [OUTPUT_LATENCY:1] due_q;  // bit n is set n cycles after a chunk came in
+
+  always_ff @(posedge clk_i) due_q <= rst_ni ? {due_q[OUTPUT_LATENCY-1:1], valid_i} : '0;
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert ((bytes_o != '0) == due_q[OUTPUT_LATENCY])
+      else $error("a chunk does not leave after OUTPUT_LATENCY cycles");
+      assert (32'(bytes_o) <= CHUNK_BYTES) else $error("a chunk has more than CHUNK_BYTES bytes");
+    end
+  end
+`endif
 endmodule

@@ -56,8 +56,8 @@ module npu_packer #(
       bytes_o <= bytes_o + $bits(bytes_o)'(push_bytes_i) - (pop_i ? $bits(bytes_o)'(pop_bytes_i) : '0);
       if (pop_i) head_q <= head_q + $bits(place_t)'(pop_bytes_i);
 `ifndef SYNTHESIS
-      assert (push_bytes_i == '0 || 32'(bytes_o) + LANES <= LANES * DEPTH);
-      assert (!pop_i || 32'(pop_bytes_i) <= 32'(bytes_o));
+      assert (push_bytes_i == '0 || 32'(bytes_o) + LANES <= LANES * DEPTH) else $error("a push does not fit");
+      assert (!pop_i || 32'(pop_bytes_i) <= 32'(bytes_o)) else $error("a pop takes more bytes than there are");
 `endif
     end
   end

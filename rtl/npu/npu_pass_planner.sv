@@ -194,4 +194,17 @@ module npu_pass_planner
 
   logic unused;
   assign unused = ^command_q;
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (lane_q == '0 || steps) else $error("a pass that has begun waits");
+      assert (!ends_pass || !pass_valid_o) else $error("a pass overwrites one that was not taken");
+      assert (!pass_valid_o || taps_o[0].used) else $error("a pass has no input in its first row");
+      if ($past(rst_ni && pass_valid_o && !pass_ready_i)) begin
+        assert (pass_valid_o && pass_o == $past(pass_o)) else $error("a pass changed before it was taken");
+      end
+    end
+  end
+`endif
 endmodule

@@ -10,7 +10,7 @@ package npu_pkg;
     count_t left;
   } countdown_t;
 
-  // Adjacent bytes of a block that one AXI burst moves.
+  // Adjacent bytes of a region that one AXI burst moves.
   typedef struct packed {
     logic [31:0] address;
     logic [10:0] bytes;

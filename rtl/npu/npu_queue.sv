@@ -68,4 +68,19 @@ module npu_queue
 
   logic unused;
   assign unused = ^header;
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (!popped_o || $past(present && !popped_o)) else $error("a command left before the gate had looked at it");
+      assert (!valid_o || !(header.opcode inside {OP_MARK, OP_EXTEND}))
+      else $error("a mark or an extension reached the engine");
+      assert (!valid_o || command_o[SLOT_BITS-1:0] == oldest)
+      else $error("the engine is not offered the oldest command");
+      if ($past(rst_ni && valid_o && !ready_i)) begin
+        assert (valid_o && command_o == $past(command_o)) else $error("a command changed before it was taken");
+      end
+    end
+  end
+`endif
 endmodule

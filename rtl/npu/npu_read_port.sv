@@ -102,4 +102,22 @@ module npu_read_port
 
   logic unused;
   assign unused = ^load_burst_i;
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if ($past(rst_ni && ar_valid_o && !ar_ready_i)) begin
+        assert (ar_valid_o && {ar_address_o, ar_length_o} == $past({ar_address_o, ar_length_o}))
+        else $error("a read address changed before it was taken");
+      end
+      assert ($past(rst_ni) || (idle_o && !ar_valid_o)) else $error("a read survived a reset");
+      assert (!$past(halt_i) || !ar_valid_o || $past(ar_valid_o && !ar_ready_i))
+      else $error("a read started during a halt");
+      assert (!r_valid_i || in_flight) else $error("memory sent a beat that was not asked for");
+      assert (beat_valid_o == $past(rst_ni && r_valid_i))
+      else $error("a beat does not come out a cycle after it arrived");
+      assert (!idle_o || !ar_valid_o) else $error("the port is idle while it offers an address");
+    end
+  end
+`endif
 endmodule

@@ -100,4 +100,20 @@ module npu_requantizer #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  // Bit n is set n cycles after `valid_i`. The module has no reset, so this starts from an initial value.
+  logic [6:1] due_q;
+
+  initial due_q = '0;
+
+  always @(posedge clk_i) begin
+    due_q <= {due_q[5:1], valid_i};
+    assert (!due_q[5] || valid_q[5]) else $error("a result does not come after 6 cycles");
+    for (int lane = 0; lane < LANES; lane++) begin
+      assert (!due_q[6] || (signed'(results_o[lane]) >= -1024 && signed'(results_o[lane]) <= 1024))
+      else $error("a result did not saturate");
+    end
+  end
+`endif
 endmodule

@@ -59,4 +59,20 @@ module npu_residual_adder
       end
     end
   end
+
+`ifndef SYNTHESIS
+  // Bit n is set n cycles after `valid_i`. The module has no reset, so this starts from an initial value.
+  logic [4:1] due_q;
+
+  initial due_q = '0;
+
+  always @(posedge clk_i) begin
+    due_q <= {due_q[3:1], valid_i};
+    assert (!due_q[3] || valid_q[3]) else $error("a result does not come after 4 cycles");
+    for (int lane = 0; lane < LANES; lane++) begin
+      assert (!due_q[4] || (signed'(results_o[lane]) >= -1024 && signed'(results_o[lane]) <= 1024))
+      else $error("a result did not saturate");
+    end
+  end
+`endif
 endmodule

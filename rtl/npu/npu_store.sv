@@ -131,4 +131,16 @@ module npu_store
 
   logic unused;
   assign unused = ^command_q;
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (!chunk_valid_o || (lanes != 0 && lanes <= width)) else $error("a chunk is empty or too wide");
+      assert (!chunk_valid_o || 32'(chunk_o.first_lane) + 32'(lanes) <= DIM)
+      else $error("a chunk reaches beyond its vector");
+      assert (!$past(rst_ni && ready_o && surplus_q != 0) || error_o == BAD_COMMAND)
+      else $error("the chunks and the bursts of a command differ in bytes, and no error says so");
+    end
+  end
+`endif
 endmodule

@@ -43,4 +43,19 @@ module npu_supervisor
       end
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (halt_o || (!clear_o && error_o == NO_ERROR))
+      else $error("an error or a restart does not halt the engines");
+      assert (halt_o || !$past(halt_o) || $past(clear_o && ports_idle_i))
+      else $error("a halt ended before a restart found both ports idle");
+      assert (!$past(!rst_ni || restart_i) || (clear_o && error_o == NO_ERROR))
+      else $error("a reset or a restart did not clear the error");
+      assert (!$past(rst_ni && !restart_i && error_o != NO_ERROR) || {error_o, engine_o} == $past({error_o, engine_o}))
+      else $error("the first error was not kept");
+    end
+  end
+`endif
 endmodule

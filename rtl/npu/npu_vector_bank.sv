@@ -1,7 +1,7 @@
 // A scratchpad bank that is read in aligned vectors of DIM 32-bit values, and written at any alignment.
 //
 // It is at least two SRAMs side by side, each a bus word wide, so the two words of a write never share one.
-// Data follows its read by two cycles.
+// Data follows its read by two cycles. npu_core, which has a reset, asserts that reads are aligned.
 module npu_vector_bank
   import npu_isa_pkg::*, npu_pkg::*;
 #(

@@ -57,4 +57,20 @@ module npu_weight_reader
 
   logic unused;
   assign unused = ^row3_q;
+
+`ifndef SYNTHESIS
+  logic [4:1] due_q;  // bit n is set n cycles after a row of weights came in
+
+  always_ff @(posedge clk_i) due_q <= rst_ni ? {due_q[3:1], valid_i && !row_i.is_zeros} : '0;
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (valid_o == due_q[4]) else $error("a row does not reach the array after four cycles");
+      for (int lane = 0; lane < DIM; lane++) begin
+        assert (!read_o || !read_mask_o[lane] || (32'(read_addresses_o[lane]) - 32'(read_addresses_o[0])) % DIM == lane)
+        else $error("two bytes of a read collide in a lane of the bank");
+      end
+    end
+  end
+`endif
 endmodule

@@ -108,4 +108,21 @@ module npu_window_reader
 
   logic unused;
   assign unused = ^pass_q;
+
+`ifndef SYNTHESIS
+  logic [4:1] due_q;  // bit n is set n cycles after a cycle of `busy_o`
+
+  always_ff @(posedge clk_i) due_q <= rst_ni ? {due_q[3:1], busy_o} : '0;
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      assert (valid_o == due_q[4]) else $error("a pixel does not reach the array after four cycles");
+      assert (!$past(rst_ni && busy_o && !ends_pass) || (busy_o && !first_q)) else $error("a pass was interrupted");
+      for (int lane = 0; lane < DIM; lane++) begin
+        assert (!read_o || !read_mask_o[lane] || (32'(read_addresses_o[lane]) - 32'(read_addresses_o[0])) % DIM == lane)
+        else $error("two bytes of a read collide in a lane of the bank");
+      end
+    end
+  end
+`endif
 endmodule

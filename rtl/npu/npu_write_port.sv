@@ -118,4 +118,35 @@ module npu_write_port
 
   logic unused;
   assign unused = ^burst_i;
+
+`ifndef SYNTHESIS
+  int unsigned beats_owed_q;  // by all the bursts that have started
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) beats_owed_q <= 0;
+    else beats_owed_q <= beats_owed_q + (issues ? 32'(burst_i.length) + 1 : 0) - 32'(w_valid_o && w_ready_i);
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if ($past(rst_ni && aw_valid_o && !aw_ready_i)) begin
+        assert (aw_valid_o && {aw_address_o, aw_length_o} == $past({aw_address_o, aw_length_o}))
+        else $error("a write address changed before it was taken");
+      end
+      if ($past(rst_ni && w_valid_o && !w_ready_i)) begin
+        assert (w_valid_o && {w_data_o, w_strobe_o, w_last_o} == $past({w_data_o, w_strobe_o, w_last_o}))
+        else $error("a beat changed before it was taken");
+      end
+      assert ($past(rst_ni) || idle_o) else $error("a write survived a reset");
+      assert (!$past(halt_i) || !aw_valid_o || $past(aw_valid_o && !aw_ready_i))
+      else $error("a write started during a halt");
+      assert (!$past(halt_i && (!w_valid_o || w_ready_i)) || !w_valid_o || w_strobe_o == '0)
+      else $error("a beat that was filled during a halt has its strobes on");
+      assert (!w_valid_o || beats_owed_q > 1 || (beats_owed_q == 1 && w_last_o))
+      else $error("the beats do not match the lengths of their bursts");
+      assert (!b_valid_i || unanswered) else $error("memory answered a write that was not made");
+      assert (!idle_o || (!aw_valid_o && beats_owed_q == 0)) else $error("the port is idle in the middle of a burst");
+    end
+  end
+`endif
 endmodule

@@ -7,7 +7,7 @@ from systolab.target.npu import NpuTarget
 
 
 def design(target: NpuTarget) -> Design:
-    """The synthesizable block alone, without main memory."""
+    """The synthesizable npu alone, without main memory."""
     parameters = {
         "DIM": target.dim,
         "SCRATCHPAD_KIB": target.scratchpad_kib,
@@ -21,8 +21,8 @@ def design(target: NpuTarget) -> Design:
 
 
 def device(target: NpuTarget) -> Device:
-    block, here, runtime = design(target), SIM / "npu", RUNTIME / "npu"
-    system = (*block.files, *sorted(here.glob("*.sv")))
+    npu, here, runtime = design(target), SIM / "npu", RUNTIME / "npu"
+    system = (*npu.files, *sorted(here.glob("*.sv")))
     dpi = (here / "memory.cpp", SIM / "activity.cpp")
     return Device(
         name="npu",
@@ -35,9 +35,9 @@ def device(target: NpuTarget) -> Device:
         settings={"memory_latency": target.memory_latency, "stall_seed": target.stall_seed},
         driver=(*_c_sources(runtime), *_c_sources(runtime / "simulated")),
         model=_c_sources(runtime / "model"),
-        rtl=Design("npu_system", system, block.parameters),
+        rtl=Design("npu_system", system, npu.parameters),
         harness=(here / "harness.cpp", *dpi),
-        bench=Design("npu_system", (here / "npu_system.vlt", *system), block.parameters),
+        bench=Design("npu_system", (here / "npu_system.vlt", *system), npu.parameters),
         bench_module="systolab.sim.npu.bench",
         bench_sources=dpi,
     )

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +38,12 @@ class Result:
 def smallest(dim, bus_bits, **settings):
     scratchpad, accumulator = NpuTarget.smallest_memories(dim)
     return NpuTarget(dim=dim, bus_bits=bus_bits, scratchpad_kib=scratchpad, accumulator_kib=accumulator, **settings)
+
+
+def with_assertions(target):
+    """The npu as a device whose `verilator` backend checks the RTL's assertions, as `cocotb` always does."""
+    device = npu.device(target)
+    return replace(device, rtl=replace(device.rtl, flags=(*device.rtl.flags, "--assert")))
 
 
 def expect(target, program, memory):

@@ -4,6 +4,7 @@ import numpy as np
 
 from tests.rtl.npu import calls
 from tests.rtl.npu.calls import BIASES, INPUTS, RESIDUALS, SCALES, WEIGHTS
+from tests.seed import generator
 
 SCALE_POOL_BYTES = 1024
 """Main memory starts with finite scales, which nothing overwrites. The rest is data."""
@@ -16,7 +17,7 @@ class _DoesNotFit(Exception):
 
 class Stream:
     def __init__(self, target, seed):
-        self.rng = np.random.default_rng(seed)
+        self.rng = generator(seed)
         self.dim = target.dim
         self.room = [min(size, 8192) for size in calls.bank_sizes(target)]
         self.room[SCALES] = min(self.room[SCALES], SCALE_POOL_BYTES)

@@ -1,13 +1,15 @@
 """Random programs: the C model and the RTL against NumPy, which runs the calls one after another."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 from systolab.device import rtl_folder
-from systolab.sim import npu
+from systolab.errors import RunError
 from systolab.target.npu import NpuTarget
-from tests.rtl.npu import calls
-from tests.rtl.npu.replay import DEFAULT, check, expect, replay, smallest
+from tests.rtl.npu import calls, faults
+from tests.rtl.npu.replay import DEFAULT, check, expect, replay, smallest, with_assertions
 from tests.rtl.npu.streams import Stream
 
 TARGETS = [
@@ -72,21 +74,54 @@ def test_a_program_outlasts_the_rings_and_the_16_bit_counts(backend):
 
 
 @pytest.mark.parametrize("backend", ["model", "verilator"])
-def test_a_hazard_older_than_the_drivers_window_is_kept(backend):
-    memory = np.random.default_rng(0).integers(0, 256, 4096, np.uint8)
+def test_a_hazard_older_than_the_drivers_window_is_kept(backend, rng):
+    memory = rng.integers(0, 256, 4096, np.uint8)
     program = [calls.Load(bank=bank, size=256) for bank in (calls.INPUTS, calls.WEIGHTS)]
     program.append(calls.Matmul(m=1, k=16, n=16, a_m_pitch=16, b_k_pitch=16))
     program += [calls.Store(width=1, columns=1, address=4 * index, x_stride=4) for index in range(600)]
     check(DEFAULT, backend, [*program, calls.HostCopy(3000, 0, 4)], memory)
 
 
-def test_a_broken_multiplier_changes_the_result(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "target",
+    [
+        pytest.param(smallest(2, 32), id="2-32"),
+        pytest.param(smallest(4, 128), id="4-128", marks=pytest.mark.slow),
+        pytest.param(DEFAULT, id="default", marks=pytest.mark.slow),
+    ],
+)
+def test_no_assertion_fires_on_random_programs_or_on_errors(target):
+    errors = [call for fault in faults.FAULTS for call in (*fault.until_error(), calls.Reset())]
+    for seed, settings in enumerate(MEMORIES):
+        system = target.model_copy(update=settings)
+        check(system, "verilator", *random_case(target, 20 + seed), with_assertions)
+        result = replay(system, "verilator", errors, np.zeros(64, np.uint8), with_assertions)
+        assert result.statuses == [fault.status for fault in faults.FAULTS]
+
+
+@pytest.fixture
+def plant_fault(tmp_path, monkeypatch):
+    """Makes the test simulate a copy of the RTL, in one of whose files `old` is replaced by `new`."""
+
+    def plant(name, old, new):
+        shutil.copytree(rtl_folder(), tmp_path / "rtl")
+        file = tmp_path / "rtl" / name
+        assert old in file.read_text()
+        file.write_text(file.read_text().replace(old, new))
+        monkeypatch.setenv("SYSTOLAB_RTL", str(tmp_path / "rtl"))
+
+    return plant
+
+
+def test_a_broken_multiplier_changes_the_result(plant_fault):
+    plant_fault("array/systolic_pe.sv", " * weight_q", " + weight_q")
     target = smallest(2, 32)
-    for file in npu.design(target).files:
-        copy = tmp_path / file.relative_to(rtl_folder())
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        text = file.read_text()
-        copy.write_text(text.replace(" * weight_q", " + weight_q") if file.name == "systolic_pe.sv" else text)
-    monkeypatch.setenv("SYSTOLAB_RTL", str(tmp_path))
     with pytest.raises(AssertionError, match="Mismatched elements"):
         check(target, "verilator", *random_case(target, 0, 100))
+
+
+def test_a_broken_handshake_fires_an_assertion(plant_fault):
+    plant_fault("npu/npu_read_port.sv", "(issues || (ar_valid_o && !ar_ready_i))", "issues")
+    target = smallest(2, 32, stall_seed=7)
+    with pytest.raises(RunError, match="a read address changed before it was taken"):
+        check(target, "verilator", *random_case(target, 0, 100), with_assertions)
