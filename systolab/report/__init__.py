@@ -1,5 +1,6 @@
-"""The account of a run: what ran where, and where the cycles went."""
+"""The report of a run: what ran where, and where the cycles went."""
 
-from systolab.report.schema import Macs, OpReport, Report
+from systolab.report.report import Report
+from systolab.report.schema import Macs, OpReport
 
 __all__ = ["Macs", "OpReport", "Report"]

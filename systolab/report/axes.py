@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 _STEPS = {0.4: (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8), 1.2: (1, 1.5, 2, 3, 5, 7), 3: (1, 2, 5), math.inf: (1,)}
-"""The ticks of a decade, on an axis of up to so many decades."""
+"""The ticks within each decade. A key is the most decades that an axis with those ticks may span."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from systolab.report.schema import OpReport, Report
+from systolab.report.schema import OpReport, ReportData
 
 USEFUL, UNDERFILLED, UNCOUNTED, BLOCKS = "useful", "underfilled", "uncounted", "blocks"
 _WAIT = "wait_"
@@ -20,22 +20,22 @@ _LABELS = {
 
 @dataclass(frozen=True)
 class Figures:
-    """An operation's, or the whole run's: all measured, or all predicted."""
+    """The cycles and counters of one operation or of the whole run. They are all measured, or all predicted."""
 
     cycles: int
     utilization: float
     counters: Mapping[str, int]
-    block_cycles: int = 0
-    """Those of the cycles that are a plugin's, of whose causes nothing is known."""
+    plugin_cycles: int = 0
+    """The part of `cycles` that was spent in plugins, which do not count causes."""
 
     @staticmethod
-    def of(record: Report | OpReport, report: Report) -> "Figures":
+    def of(record: ReportData | OpReport, report: ReportData) -> "Figures":
         if report.is_prediction:
             counters = record.predicted_counters or {}
             return Figures(record.predicted_cycles or 0, record.predicted_utilization or 0, counters)
-        ops = record.ops if isinstance(record, Report) else [record]
-        in_blocks = sum(op.cycles or 0 for op in ops if op.accelerator not in (None, report.target.get("accelerator")))
-        return Figures(record.cycles or 0, record.utilization or 0, record.counters, in_blocks)
+        ops = record.ops if isinstance(record, ReportData) else [record]
+        in_plugins = sum(op.cycles or 0 for op in ops if op.accelerator not in (None, report.target.get("accelerator")))
+        return Figures(record.cycles or 0, record.utilization or 0, record.counters, in_plugins)
 
     @property
     def waits(self) -> dict[str, int]:
@@ -48,16 +48,16 @@ class Figures:
 
     @property
     def lost_cycles(self) -> float:
-        return max(self.cycles * (1 - self.utilization) - self.block_cycles, 0)
+        return max(self.cycles * (1 - self.utilization) - self.plugin_cycles, 0)
 
     def shares(self) -> dict[str, float]:
-        """Of the cycles, by cause. They add up to 1."""
+        """Each cause's share of the cycles. The shares add up to 1."""
         if not self.cycles:
             return {}
         waits = {name: count / self.cycles for name, count in self.waits.items()}
-        if self.block_cycles >= self.cycles:
+        if self.plugin_cycles >= self.cycles:
             return {BLOCKS: 1.0}
-        waits |= {BLOCKS: self.block_cycles / self.cycles} if self.block_cycles else {}
+        waits |= {BLOCKS: self.plugin_cycles / self.cycles} if self.plugin_cycles else {}
         active = max(1 - sum(waits.values()), 0)
         useful = min(self.utilization, active)
         return {USEFUL: useful, (UNDERFILLED if "busy" in self.counters else UNCOUNTED): active - useful, **waits}
@@ -79,8 +79,8 @@ def main_wait(figures: Figures) -> str:
     return f"{cause.removeprefix(_WAIT)} {figures.waits[cause] / figures.cycles:.1%}"
 
 
-def bottleneck(figures: Figures, report: Report) -> tuple[str, str]:
-    """What limits it, to follow "is limited by", and what would help."""
+def bottleneck(figures: Figures, report: ReportData) -> tuple[str, str]:
+    """A phrase that names the bottleneck and follows "is limited by", and a sentence of advice."""
     loss = figures.main_loss()
     if loss is None or figures.utilization >= _NEAR_PEAK:
         return f"the array's size: it runs at {figures.utilization:.0%} of the peak", "Only a larger array would help."

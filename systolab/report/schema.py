@@ -1,8 +1,5 @@
 """The report, as it is stored. docs/reports.md says what each field counts."""
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -10,18 +7,13 @@ from pydantic import (
     ConfigDict,
     Field,
     SerializerFunctionWrapHandler,
-    ValidationError,
     model_serializer,
     model_validator,
 )
 
-from systolab import files
-from systolab.errors import InputError
-
 ESTIMATE = "estimate"
 """The `backend` of a report for which nothing ran."""
 
-_LARGEST_FILE = 2**30
 _Count = Annotated[int, Field(ge=0, le=2**100)]
 _Amount = Annotated[float, Field(ge=0, le=2**100)]
 
@@ -37,7 +29,7 @@ class _Record(BaseModel):
         return getattr(self, key)
 
     @model_serializer(mode="wrap")
-    def _without_absent_predictions(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    def _without_absent_predictions(self, serialize: SerializerFunctionWrapHandler) -> dict[str, object]:
         fields = serialize(self).items()
         return {name: value for name, value in fields if value is not None or not name.startswith("predicted_")}
 
@@ -57,12 +49,12 @@ class Share(_Record):
 class Seconds(_Record):
     accelerator: _Amount
     host: _Amount | None
-    """None where it depends on data."""
+    """None if the host's time depends on the data."""
     total: _Amount | None
 
 
 class Costs(_Record):
-    """The seconds that one operation would take on either side."""
+    """The seconds that one operation would take on the accelerator, and on the host."""
 
     accelerator: _Amount
     host: _Amount
@@ -73,7 +65,8 @@ class Timeline(_Record):
 
     accelerator: str
     spans: list[tuple[_Count, _Count]] = []
-    """Each is an index into the report's `ops`, and cycles. In a long run they may stop before the end."""
+    """The operations in the order in which they ran, each as an index into the report's `ops` and a length in cycles.
+    In a long run the list may stop before the end."""
     cycles_per_bin: _Count = Field(default=1, gt=0)
     activity: dict[str, list[_Count]] = {}
     """For each engine, the cycles of each bin in which it worked."""
@@ -136,7 +129,9 @@ class OpReport(_Record):
     predicted_costs: Costs | None = None
 
 
-class Report(_Record):
+class ReportData(_Record):
+    """The fields of a report. `Report` adds the methods that load, save and show them."""
+
     format: Literal[1] = 1
     program: str | None = None
     target: dict[str, Any]
@@ -157,7 +152,7 @@ class Report(_Record):
     ops: list[OpReport]
     timelines: list[Timeline] = []
     stages: dict[str, str] = {}
-    """Each stage's IR, abridged. See `with_stages`."""
+    """Each stage's IR, abridged. See `Report.with_stages`."""
 
     @model_validator(mode="after")
     def _spans_name_ops(self) -> Self:
@@ -172,7 +167,7 @@ class Report(_Record):
 
     @property
     def prediction_caveat(self) -> str | None:
-        """Why its predictions do not describe the RTL that was in use, if it has any and they do not."""
+        """A warning if the report has predictions although the RTL was edited, since they describe the unedited RTL."""
         rtl = self.rtl.get(str(self.target.get("accelerator")))
         if self.predicted_cycles is None or rtl is None or not rtl.edited:
             return None
@@ -183,55 +178,3 @@ class Report(_Record):
         """One of the target's numbers, or 0 if it has none of this name."""
         value = self.target.get(name)
         return value if isinstance(value, int | float) and 2**-20 < value < 2**64 else 0
-
-    def with_stages(self, stages: Mapping[str, str]) -> "Report":
-        """The same report, with a program's `stages` for its page to show."""
-        from systolab.report.excerpts import abridged
-
-        return self.model_copy(update={"stages": abridged(stages)})
-
-    @staticmethod
-    def load(path: str | os.PathLike[str]) -> "Report":
-        try:
-            with Path(path).open("rb") as file:
-                data = file.read(_LARGEST_FILE)
-        except OSError as error:
-            raise InputError(f"{path}: error: cannot read it: {error.strerror}") from None
-        try:
-            return Report.model_validate_json(files.decode(data))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            field = ".".join(map(str, fault["loc"]))
-            cause = f"{field}: {fault['msg']}" if field else fault["msg"]
-            raise InputError(
-                f"{path}: error: this is no report of format 1 from a run or an estimate: {cause}"
-            ) from None
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        files.write(Path(path), self.model_dump_json(indent=1) + "\n")
-
-    def save_page(self, path: str | os.PathLike[str], *, compared_with: "Report | None" = None) -> None:
-        """Write one HTML file, which works offline."""
-        from systolab.report.page import render
-
-        if not isinstance(compared_with, Report | None):
-            raise InputError("compared_with must be a report, such as `systolab.Report.load` gives")
-        files.write(Path(path), render(self, compared_with))
-
-    def save_trace(self, path: str | os.PathLike[str]) -> None:
-        """Write the timeline in the JSON format that Perfetto opens."""
-        from systolab.report.trace import trace
-
-        files.write(Path(path), trace(self))
-
-    def __repr__(self) -> str:
-        from systolab.report.text import plain
-
-        return plain(self)
-
-    __str__ = __repr__
-
-    def _repr_html_(self) -> str:
-        from systolab.report.text import html
-
-        return html(self)

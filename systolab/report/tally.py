@@ -1,13 +1,13 @@
-"""Joins the compiler's rows with a run's counters."""
+"""Builds a report from the compiler's rows, one for each operation, and the counters of a run."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from systolab.compiler.placement.report_rows import Row
 from systolab.executable.counters import NO_OP, OpCounters
 from systolab.executable.timeline import DeviceTimeline
-from systolab.report.schema import Macs, OpReport, Report, Seconds, Share, Timeline
+from systolab.report.report import Report
+from systolab.report.schema import Macs, OpReport, Seconds, Share, Timeline
 from systolab.target import Target
 
 
@@ -18,9 +18,12 @@ def tally(
     *,
     timelines: Mapping[str, DeviceTimeline] = {},
     predicted: bool = False,
-    **fields: Any,
+    **fields: object,
 ) -> Report:
-    """Predictions come among the rows' details. `predicted` says that there would be some, were there any rows."""
+    """`fields` become fields of the report as they are.
+
+    Predictions are read from each row's details. With `predicted`, the report has predicted totals even without rows.
+    """
     counts = {number: _flattened(counters) for number, counters in counted.items()}
     numbered = dict(enumerate(rows))
     if any(counts.get(NO_OP, {}).values()):
@@ -33,8 +36,8 @@ def tally(
     def utilization(macs: int | None, cycles: int | None) -> float | None:
         return macs / (cycles * target.dim**2) if cycles and macs is not None else None
 
-    def figures(counters: Mapping[str, int], macs: int | None) -> dict[str, Any]:
-        """`macs` is None for a block, which has multipliers of its own and so says nothing of the array's."""
+    def figures(counters: Mapping[str, int], macs: int | None) -> dict[str, object]:
+        """`macs` is None for a plugin, whose own multipliers do not count in the array's utilization."""
         cycles = counters.get("cycles", 0)
         return {
             "cycles": cycles if is_simulated else None,
@@ -44,28 +47,33 @@ def tally(
 
     def op_report(row: Row, counters: Mapping[str, int]) -> OpReport:
         macs = counters.get("macs", 0)
-        return OpReport(
-            name=row.name,
-            location=row.location,
-            placement="accelerator" if row.accelerator else "host",
-            accelerator=row.accelerator,
-            reason=row.reason,
-            macs=macs,
-            **figures(counters, macs if row.accelerator in (None, target.accelerator) else None),
-            predicted_utilization=utilization(macs, row.details.get("predicted_cycles")),
-            **row.details,
+        return OpReport.model_validate(
+            {
+                "name": row.name,
+                "location": row.location,
+                "placement": "accelerator" if row.accelerator else "host",
+                "accelerator": row.accelerator,
+                "reason": row.reason,
+                "macs": macs,
+                **figures(counters, macs if row.accelerator in (None, target.accelerator) else None),
+                "predicted_utilization": utilization(macs, row.details.get("predicted_cycles")),
+                **row.details,
+            }
         )
 
     ops = [op_report(row, counts.get(number, {})) for number, row in numbered.items()]
     macs = Macs(total=totals["macs"], accelerator=sum(op.macs for op in ops if op.accelerator))
     if predicted or any(op.predicted_seconds for op in ops):
+        cycles = sum(op.predicted_cycles or 0 for op in ops)
+        fields |= {"predicted_cycles": cycles, "predicted_utilization": utilization(macs.accelerator, cycles)}
         fields |= _predicted_totals(ops)
-        fields["predicted_utilization"] = utilization(macs.accelerator, fields["predicted_cycles"])
     indices = {number: index for index, number in enumerate(numbered)}
     fields["timelines"] = [_timeline(name, each, indices, counted) for name, each in timelines.items()]
     fields["accelerators"] = {name: _share(name, ops) for name in dict.fromkeys(op.accelerator for op in ops) if name}
     description = target.model_dump(exclude={"format"})
-    return Report(target=description, macs=macs, ops=ops, **figures(totals, macs.accelerator), **fields)
+    return Report.model_validate(
+        {"target": description, "macs": macs, "ops": ops, **figures(totals, macs.accelerator), **fields}
+    )
 
 
 def _share(accelerator: str, ops: Sequence[OpReport]) -> Share:
@@ -88,7 +96,7 @@ def _timeline(
     )
 
 
-def _predicted_totals(ops: Sequence[OpReport]) -> dict[str, Any]:
+def _predicted_totals(ops: Sequence[OpReport]) -> dict[str, object]:
     counters: Counter[str] = Counter()
     for op in ops:
         counters.update(op.predicted_counters or {})
@@ -96,7 +104,6 @@ def _predicted_totals(ops: Sequence[OpReport]) -> dict[str, Any]:
     accelerator = sum(each.accelerator for each in seconds)
     host = None if any(each.host is None for each in seconds) else sum(each.host or 0 for each in seconds)
     return {
-        "predicted_cycles": sum(op.predicted_cycles or 0 for op in ops),
         "predicted_counters": dict(counters),
         "predicted_seconds": Seconds(
             accelerator=accelerator, host=host, total=None if host is None else accelerator + host

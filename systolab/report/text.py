@@ -9,17 +9,17 @@ from rich.table import Table
 from rich.text import Text
 
 from systolab.report.causes import Figures, main_wait
-from systolab.report.schema import ESTIMATE, OpReport, Report
+from systolab.report.schema import ESTIMATE, OpReport, ReportData
 from systolab.report.units import duration, printable
 
 _MOST_HOST_ROWS = 12
 
 
-def render(report: Report) -> RenderableType:
+def render(report: ReportData) -> RenderableType:
     return Group(*([_table(report)] if report.ops else []), *(Text(line, overflow="fold") for line in summary(report)))
 
 
-def summary(report: Report) -> list[str]:
+def summary(report: ReportData) -> list[str]:
     macs, name = report.macs, report.target.get("accelerator")
     backend = f", backend {report.backend}" if report.backend != ESTIMATE else ""
     verdict = (
@@ -55,7 +55,7 @@ def summary(report: Report) -> list[str]:
     return [*lines, *_time(report), cycles + (f", waiting most for {waiting}" if waiting else "")]
 
 
-def _time(report: Report) -> list[str]:
+def _time(report: ReportData) -> list[str]:
     if (seconds := report.predicted_seconds) is None:
         return []
     accelerator = f"{duration(seconds.accelerator)} on {report.target.get('accelerator') or 'the accelerator'}"
@@ -66,19 +66,19 @@ def _time(report: Report) -> list[str]:
     ]
 
 
-def plain(report: Report) -> str:
+def plain(report: ReportData) -> str:
     output = StringIO()
     Console(file=output, width=140, force_jupyter=False, color_system=None).print(render(report))
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 
-def html(report: Report) -> str:
+def html(report: ReportData) -> str:
     console = Console(file=StringIO(), width=140, force_jupyter=False, record=True)
     console.print(render(report))
     return console.export_html(code_format="<pre>{code}</pre>", inline_styles=True)
 
 
-def _table(report: Report) -> Table:
+def _table(report: ReportData) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in ("op", "location", "place"):
         table.add_column(heading, overflow="fold")

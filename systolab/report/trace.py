@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from systolab.errors import InputError
-from systolab.report.schema import Report, Timeline
+from systolab.report.schema import ReportData, Timeline
 
 
-def trace(report: Report) -> str:
+def trace(report: ReportData) -> str:
     if not report.timelines:
         raise InputError("there is no timeline for a trace: no cycle of any RTL was simulated")
     events = [
@@ -19,7 +18,7 @@ def trace(report: Report) -> str:
     return json.dumps({"traceEvents": events}) + "\n"
 
 
-def _events(timeline: Timeline, report: Report) -> Iterator[dict[str, Any]]:
+def _events(timeline: Timeline, report: ReportData) -> Iterator[dict[str, object]]:
     """The format counts microseconds. Where the clock is unknown, one stands for a cycle."""
     megahertz = report.setting("clock_mhz")
     scale = f"{megahertz:g} MHz" if megahertz else "1 µs is 1 cycle"
@@ -27,7 +26,7 @@ def _events(timeline: Timeline, report: Report) -> Iterator[dict[str, Any]]:
     yield {"ph": "M", "name": "thread_name", "args": {"name": "operations"}}
 
     def nanoseconds(cycles: int) -> int:
-        """Perfetto rounds a slice's start and its length to these, each by itself, which could make slices overlap."""
+        """Times are rounded here, since Perfetto rounds a start and a length separately, and slices could overlap."""
         return round(1000 * cycles / (megahertz or 1))
 
     def time(cycles: int) -> float:

@@ -1,4 +1,4 @@
-"""Figures, as people read them."""
+"""Formats numbers and names for people to read."""
 
 
 def duration(seconds: float) -> str:
@@ -17,10 +17,10 @@ def brief(number: float) -> str:
 
 
 def printable(text: str) -> str:
-    """A name from a model holds no control characters, nor any that reorder the text around it."""
+    """Replaces control characters, and those that reorder text, since a name from a model may hold any."""
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def shortened(text: str, most: int = 56) -> str:
-    """Names in a model tend to differ at their ends."""
+    """Cuts out the middle of a long text, since names in a model tend to differ at their ends."""
     return printable(text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 + 1 - most :]}")

@@ -5,12 +5,17 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from typing import Any
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from systolab.errors import InputError, RunError
 from systolab.progress import Progress
 from systolab.sweep.jobs import Answer, Job, fingerprint, perform
 from systolab.sweep.workload import Workload
+
+if TYPE_CHECKING:
+    from distributed import Future
+
+_Value = TypeVar("_Value")
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_WITHOUT_WORKERS = 120
@@ -41,7 +46,7 @@ class ClusterWorkers:
             self._client.submit(_perform, _Opaque(job), held[job.workload], fingerprint(), pure=False): job
             for job in jobs
         }
-        manned_at = time.monotonic()
+        last_worker_seen = time.monotonic()
         while pending:
             try:
                 ended = self._dask.wait(list(pending), _POLL_SECONDS, return_when="FIRST_COMPLETED").done
@@ -49,18 +54,18 @@ class ClusterWorkers:
                     answer = self._answer(future)
                     yield pending.pop(future), answer
                     future.release()
-                manned_at = time.monotonic()
+                last_worker_seen = time.monotonic()
             except TimeoutError:
-                manned_at = time.monotonic() if self._has_workers() else manned_at
+                last_worker_seen = time.monotonic() if self._has_workers() else last_worker_seen
             except CancelledError:
                 raise self._lost("the connection to the scheduler is lost") from None
-            if time.monotonic() - manned_at > _SECONDS_WITHOUT_WORKERS:
+            if time.monotonic() - last_worker_seen > _SECONDS_WITHOUT_WORKERS:
                 raise self._lost(f"it has had no worker for {_SECONDS_WITHOUT_WORKERS} s")
 
     def close(self) -> None:
         self._client.close()
 
-    def _answer(self, future: Any) -> Answer:
+    def _answer(self, future: "Future[tuple[str, str]]") -> Answer:
         if future.status == "error":
             error = future.exception()
             is_death = isinstance(error, self._dask.KilledWorker)
@@ -82,18 +87,18 @@ class ClusterWorkers:
         return RunError(f"--scheduler {self._address}: {cause}. The same command goes on from here")
 
 
-class _Opaque:
-    """Dask would take a dataclass apart, in search of tasks among its fields."""
+class _Opaque(Generic[_Value]):
+    """Hides a value from Dask, which would take a dataclass apart in search of tasks among its fields."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: _Value) -> None:
         self.value = value
 
 
-def _hold(workload: _Opaque) -> _Opaque:
+def _hold(workload: _Opaque[_Value]) -> _Opaque[_Value]:
     return workload
 
 
-def _perform(job: _Opaque, workload: _Opaque, expected_fingerprint: str) -> tuple[str, str]:
+def _perform(job: _Opaque[Job], workload: _Opaque[Workload | None], expected_fingerprint: str) -> tuple[str, str]:
     if fingerprint() != expected_fingerprint:
         return "failed", "its worker has another version of systolab, or of the RTL"
     answer = perform(job.value, workload.value)

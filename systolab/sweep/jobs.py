@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Step = Literal["estimate", "simulate", "check", "synthesize", "route"]
 """`check` simulates, and compares the results with the cpu backend's. `route` synthesizes, places and routes."""
 
-_SOURCE_FOLDERS = "accelerators", "api", "compiler", "runtime", "sim", "synth", "target"
+_SOURCE_FOLDERS = "accelerators", "api", "compiler", "isa", "runtime", "sim", "synth", "target"
 _SOURCE_SUFFIXES = ".c", ".cpp", ".h", ".mlir", ".py", ".sv"
 
 
@@ -33,7 +33,7 @@ class Job:
     step: Step
     target: Target
     workload: str | None = None
-    """Its digest. Synthesis has none."""
+    """The workload's digest, or None for a synthesis job."""
     placement: "Placement" = "accelerator"
 
     @property
@@ -46,28 +46,28 @@ class Job:
 @dataclass(frozen=True)
 class Answer:
     kind: Literal["report", "impossible", "failed"]
-    """What is impossible always will be. What has failed is worth another try."""
+    """An impossible job always gives the same answer, while a failed one is worth another try."""
     text: str
     """A report's JSON, or else the reason."""
 
 
 class Workers(Protocol):
     def run(self, jobs: Sequence[Job], workloads: Mapping[str, Workload]) -> Iterator[tuple[Job, Answer]]:
-        """Each job once, as it ends."""
+        """Yields each job with its answer, in the order in which they end."""
 
     def close(self) -> None: ...
 
 
 @cache
 def fingerprint() -> str:
-    """Of the compiler, the runtime and the RTL. Users edit these, and must not be given results from before."""
+    """A digest of the compiler, the runtime and the RTL, so that stored results are not reused after an edit."""
     folders = [rtl_folder(), *(Path(systolab.__file__).parent / name for name in _SOURCE_FOLDERS)]
     return digest([file for folder in folders for file in sorted(folder.rglob("*")) if file.suffix in _SOURCE_SUFFIXES])
 
 
 def perform(job: Job, workload: Workload | None) -> Answer:
     try:
-        answer = Answer("report", _synthesize(job) if workload is None else _account_for(job, workload))
+        answer = Answer("report", _synthesize(job) if workload is None else _estimate_or_simulate(job, workload))
     except SystolabError as error:
         answer = Answer("impossible" if isinstance(error, InputError) else "failed", str(error))
     except Exception as error:  # Even a fault in systolab itself must not cost the other points.
@@ -83,7 +83,7 @@ def _synthesize(job: Job) -> str:
     return report.model_dump_json()
 
 
-def _account_for(job: Job, workload: Workload) -> str:
+def _estimate_or_simulate(job: Job, workload: Workload) -> str:
     if job.step == "estimate":
         report = _imported(workload).estimate(job.target, job.placement).report
     else:

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from systolab.report.axes import LogAxis
 from systolab.report.templating import render_template
-from systolab.sweep import size
 from systolab.sweep.rows import MEASURES, Objectives, Row
 
 _LEFT, _RIGHT, _BOTTOM, _TOP = 62, 850, 440, 56
@@ -23,7 +22,7 @@ class Mark:
 
     @property
     def design(self) -> str:
-        return "/".join(str(value) for key, value in self.row.point.settings.items() if size.is_hardware(key))
+        return "/".join(map(str, self.row.point.design.values()))
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,10 @@ class Panel:
     y: LogAxis
     marks: list[Mark]
     fronts: dict[str, list[Mark]]
-    """By conditions."""
+    """The marks on the Pareto front, for each set of conditions."""
 
     def labelled(self) -> list[Mark]:
-        """The fronts' steps down, the largest first, as far as their labels do not overlap."""
+        """The marks that get a label: those at which a front drops most, as long as their labels do not overlap."""
         steps = [(math.inf, front[0]) for front in self.fronts.values()]
         steps += [(mark.y - last.y, mark) for front in self.fronts.values() for last, mark in pairwise(front)]
         placed: list[Mark] = []
@@ -54,7 +53,7 @@ def as_svg(rows: Sequence[Row], front: Sequence[Row], objectives: Objectives) ->
     return render_template(
         "pareto.svg",
         panels=[_panel(name, {r: p for r, p in places.items() if r.workload.name == name}, front) for name in programs],
-        design_keys=[key for key in rows[0].point.settings if size.is_hardware(key)],
+        design_keys=list(dict.fromkeys(key for row in rows for key in row.point.design)),
         conditions=list(dict.fromkeys(row.conditions for row in places)),
         x_title=MEASURES[objectives.cost],
         y_title=MEASURES[objectives.time],

@@ -15,14 +15,20 @@ MOST_POINTS = 10_000
 @dataclass(frozen=True)
 class Point:
     settings: Mapping[str, object]
-    """Those that vary."""
+    """This point's values of the settings that the sweep varies."""
     target: Target | None
     fault: str = ""
-    """Why there is no such target."""
+    """Why these settings give no target, if `target` is None."""
+
+    @property
+    def design(self) -> dict[str, object]:
+        """The varied settings that describe the design. A point without a target has none."""
+        names = self.target.design_settings if self.target else frozenset()
+        return {name: value for name, value in self.settings.items() if name in names}
 
 
 def parse_variations(assignments: Sequence[str]) -> dict[str, list[object]]:
-    """`KEY=VALUE,VALUE...` texts."""
+    """Reads texts of the form `KEY=VALUE,VALUE...` into the values of each setting."""
     variations: dict[str, list[object]] = {}
     for assignment in assignments:
         key, _, values = (part.strip() for part in assignment.partition("="))

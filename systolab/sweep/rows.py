@@ -34,8 +34,8 @@ class Row:
     synthesized: Result | None = None
 
     @property
-    def setback(self) -> Result | None:
-        """A simulation makes up for an estimate that was refused, but a failed one does not pass for a prediction."""
+    def failure(self) -> Result | None:
+        """The result that failed or was refused, if any. Where a point was simulated, its estimate does not count."""
         return next(
             (each for each in (self.measured or self.predicted, self.synthesized) if each and each.status), None
         )
@@ -44,12 +44,12 @@ class Row:
     def status(self) -> str:
         if self.point.target is None:
             return "impossible"
-        return self.setback.status if self.setback else "measured" if self.measured else "predicted"
+        return self.failure.status if self.failure else "measured" if self.measured else "predicted"
 
     @property
     def conditions(self) -> str:
-        """A slow memory is no design to choose against, so rows compete only under the same conditions."""
-        return ", ".join(f"{key} {value}" for key, value in self.point.settings.items() if not size.is_hardware(key))
+        """The varied settings that are not design, such as memory latency. Rows compete only where these are equal."""
+        return ", ".join(f"{key} {value}" for key, value in self.point.settings.items() if key not in self.point.design)
 
     @property
     def is_overclocked(self) -> bool:
@@ -60,11 +60,11 @@ class Row:
 
     @cached_property
     def cells(self) -> dict[str, object]:
-        """A prediction and a measurement never share a column."""
+        """The row's values by column. A prediction and a measurement never share a column."""
         results = self.predicted, self.measured, self.synthesized
         predicted, measured, area = (result.figures if result else {} for result in results)
         last, megahertz = self.measured or self.predicted, area.get("fmax_mhz")
-        doubt = f"it reaches only {megahertz} MHz: lower clock_mhz" if self.is_overclocked else area.get("shortage")
+        warning = f"it reaches only {megahertz} MHz: lower clock_mhz" if self.is_overclocked else area.get("shortage")
 
         def at_fmax(cycles: object) -> float | None:
             return cycles / megahertz / 1e6 if isinstance(cycles, int) and isinstance(megahertz, float) else None
@@ -80,7 +80,7 @@ class Row:
             "seconds_at_fmax": at_fmax(measured.get("cycles")),
             "predicted_seconds_at_fmax": at_fmax(predicted.get("cycles")),
             "largest_loss": (measured or predicted).get("largest_loss"),
-            "reason": self.point.fault or (self.setback.reason if self.setback else doubt),
+            "reason": self.point.fault or (self.failure.reason if self.failure else warning),
             "report": last and last.file,
         }
 
@@ -112,7 +112,7 @@ class Objectives:
         return None if cost is None or time is None else (cost, time)
 
     def front(self, rows: Iterable[Row]) -> list[Row]:
-        """The rows that no other of their program and conditions betters in both. Of equals, the first."""
+        """The rows that no other row of the same program and conditions dominates. Of equal rows, the first counts."""
         groups: defaultdict[tuple[str, str], list[tuple[tuple[float, float], Row]]] = defaultdict(list)
         for row in rows:
             if place := self.of(row):

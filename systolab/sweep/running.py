@@ -10,7 +10,6 @@ from systolab.sweep import plot, table
 from systolab.sweep.jobs import Job, Step, Workers
 from systolab.sweep.points import Point
 from systolab.sweep.rows import Objectives, Row
-from systolab.sweep.size import is_hardware
 from systolab.sweep.store import Result, Store
 from systolab.sweep.workload import Workload
 from systolab.target import load_target
@@ -68,8 +67,8 @@ def _job(step: Step, row: Row, sweep: Sweep) -> Job | None:
         return None
     if step != sweep.synthesis:
         return Job(step, row.point.target, row.workload.digest, sweep.placement)
-    design = row.point.target.model_dump(exclude={"clock_mhz"})
-    return Job(step, load_target({name: value for name, value in design.items() if is_hardware(name)}))
+    design = row.point.target.model_dump(include=set(row.point.target.design_settings - {"clock_mhz"}))
+    return Job(step, load_target(design))
 
 
 def _complete(

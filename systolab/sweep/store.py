@@ -23,7 +23,7 @@ class Result:
 
     figures: Mapping[str, float | str | None] = field(default_factory=dict)
     file: str = ""
-    """Its report's, within the folder."""
+    """The path of the job's report, relative to the sweep's folder."""
     status: str = ""
     reason: str = ""
 
@@ -81,7 +81,7 @@ def _area(path: Path) -> dict[str, float | str | None]:
 
 @contextmanager
 def opened(folder: Path) -> Iterator[Store]:
-    """For one sweep at a time, since two would do the same work."""
+    """Creates and locks the folder, since two sweeps in it would do the same work."""
     files.check_writable(folder, folder=True)
     folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -24,7 +24,7 @@ def measure(netlist: Netlist, family: Family) -> Area:
 
 
 def with_delays(modules: list[ModuleResources], arrivals: Mapping[str, float]) -> list[ModuleResources]:
-    """`arrivals` are by the names of registers and memories."""
+    """Adds each module's slowest path. `arrivals` maps the names of registers and memories to nanoseconds."""
     rows = {row.instance: row for row in modules}
     for signal, arrival in sorted(arrivals.items(), key=lambda item: item[1]):
         instance = enclosing(_folded(signal), rows)

@@ -6,7 +6,6 @@ keeps its pin. This happens after synthesis, and nextpnr removes no logic, so wh
 
 from collections.abc import Iterator, Mapping
 from itertools import count
-from typing import Any
 
 from systolab.errors import SynthesisError
 from systolab.synth.netlist import Bit, Netlist
@@ -15,12 +14,12 @@ _FLIP_FLOP = {"CEMUX": "1 ", "CLKMUX": "CLK", "GSR": "DISABLED", "LSRMUX": "LSR"
 _SEPARATOR = "#"
 
 
-def without_pins(netlist: Netlist, clock: str, sites: Mapping[str, object]) -> dict[str, Any]:
+def without_pins(netlist: Netlist, clock: str, sites: Mapping[str, object]) -> dict[str, object]:
     """The JSON for nextpnr, in which every cell is named after its owner, and those in `sites` are fixed there."""
     if clock not in netlist.ports:
         raise SynthesisError(f"{netlist.top} has no port {clock} to take its clock from")
     fixed = {name: {"BEL": str(site)} for name, site in sites.items()}
-    cells: list[tuple[str, dict[str, Any]]]
+    cells: list[tuple[str, dict[str, object]]]
     cells = [(netlist.owners[c.name], c.fields | {"attributes": fixed.get(c.name, {})}) for c in netlist.cells]
     cells += _port_registers(netlist, clock)
     module = {
@@ -42,12 +41,12 @@ def signal_of(net: str) -> str | None:
     return net.removesuffix(_SEPARATOR) if net.endswith(_SEPARATOR) else None
 
 
-def _port_registers(netlist: Netlist, clock: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _port_registers(netlist: Netlist, clock: str) -> Iterator[tuple[str, dict[str, object]]]:
     nets = [net for cell in netlist.cells for net in cell.nets("output")]
     nets += [bit for port in netlist.ports.values() for bit in port["bits"] if isinstance(bit, int)]
     unused_nets = count(max([*nets, *netlist.net_names]) + 1)
 
-    def flip_flop(data: Bit, output: Bit) -> dict[str, Any]:
+    def flip_flop(data: Bit, output: Bit) -> dict[str, object]:
         connections = {"CLK": netlist.ports[clock]["bits"], "LSR": ["0"], "DI": [data], "Q": [output]}
         directions = {port: "output" if port == "Q" else "input" for port in connections}
         return {

@@ -7,7 +7,7 @@ _MOST_LINES = 20
 
 
 def explain(folder: Path) -> str | None:
-    """None if the fault is not the design's. Each check ends the run, so at most one file tells of a fault."""
+    """The error in the design, or None if Yosys failed for another reason. Only the first failed check leaves one."""
     for name, reader in (("latches.txt", _latch), ("check.txt", _wiring), ("rams.txt", _ram), ("yosys.log", _source)):
         if (folder / name).exists() and (message := reader((folder / name).read_text(errors="replace"))):
             return message

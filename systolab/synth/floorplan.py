@@ -5,7 +5,7 @@ multipliers land across the chip from their own registers, and set the clock.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,69 +39,70 @@ def _sites() -> Iterator[Site]:
 
 
 def plan(netlist: Netlist) -> dict[str, Site]:
-    """By the names of the cells. The netlist must fit."""
+    """The site of each macro, which is a multiplier or a block RAM, by cell name. The netlist must fit the part."""
     sites = list(_sites())
-    blocks = [cell for cell in netlist.cells if _site_type(cell)]
-    if len(blocks) < 2:
+    macros = [cell for cell in netlist.cells if _site_type(cell)]
+    if len(macros) < 2:
         return {}
-    allowed = np.array([[site.type == _site_type(cell) for site in sites] for cell in blocks])
+    allowed = np.array([[site.type == _site_type(cell) for site in sites] for cell in macros])
     points = np.array([(site.x, site.y) for site in sites], np.float64)
     distances = np.square(points[:, None] - points).sum(axis=2)  # Squared, since it is the longest wire that counts.
-    chosen = _anneal(_ties(blocks, [cell for cell in netlist.cells if not _site_type(cell)]), distances, allowed)
-    return {cell.name: sites[site] for cell, site in zip(blocks, chosen, strict=True)}
+    chosen = _anneal(_affinities(macros, [cell for cell in netlist.cells if not _site_type(cell)]), distances, allowed)
+    return {cell.name: sites[site] for cell, site in zip(macros, chosen, strict=True)}
 
 
 def _site_type(cell: Cell) -> str | None:
     return {"MULT18X18D": "MULT18X18D", "DP16KD": "DP16KD", "PDPW16KD": "DP16KD"}.get(cell.type)
 
 
-def _ties(blocks: list[Cell], logic: list[Cell]) -> Matrix:
-    """How many of the random walks that leave one block, one by each of its nets, meet another first.
+def _affinities(macros: list[Cell], logic: list[Cell]) -> Matrix:
+    """How closely each pair of macros is connected.
 
-    They are whole numbers, in thousandths, so that no sum of them depends on the processor's rounding.
+    A random walk leaves a macro by each of its nets, and counts for the first other macro that it meets.
+    The results are whole thousandths, so that no sum of them depends on the processor's rounding.
     """
-    cells = enumerate(blocks + logic)
+    cells = enumerate(macros + logic)
     ends = np.array([(row, net) for row, cell in cells for net in {*cell.nets("input"), *cell.nets("output")}])
     ends = ends[np.bincount(ends[:, 1])[ends[:, 1]] <= _WIDEST_NET]
-    shape = len(blocks) + len(logic), ends[:, 1].max() + 1
+    shape = len(macros) + len(logic), ends[:, 1].max() + 1
     touches = sparse.csr_array((np.ones(len(ends), np.float32), ends.T), shape)
-    to_net, to_cell = _shares(touches), _shares(touches.T.tocsr())
+    to_net, to_cell = _normalized(touches), _normalized(touches.T.tocsr())
 
-    reaches = np.zeros((shape[0], len(blocks)), np.float32)
+    reaches = np.zeros((shape[0], len(macros)), np.float32)
     for _ in range(_WALK_STEPS):
-        reaches[: len(blocks)] = np.eye(len(blocks))
+        reaches[: len(macros)] = np.eye(len(macros))
         from_nets = to_cell @ reaches
         reaches = to_net @ from_nets
-    ties: Matrix = np.round(1000 * (touches[: len(blocks)] @ from_nets).astype(np.float64))
-    np.fill_diagonal(ties, 0)
-    return ties + ties.T
+    affinity: Matrix = np.round(1000 * (touches[: len(macros)] @ from_nets).astype(np.float64))
+    np.fill_diagonal(affinity, 0)
+    return affinity + affinity.T
 
 
-def _shares(matrix: Any) -> Any:
-    """With each row scaled to a sum of 1."""
+def _normalized(matrix: sparse.csr_array) -> sparse.csr_array:
+    """The matrix with each row scaled to a sum of 1."""
     return sparse.diags_array(1 / np.maximum(matrix.sum(axis=1), 1)) @ matrix
 
 
-def _anneal(ties: Matrix, distances: Matrix, allowed: NDArray[np.bool_]) -> list[int]:
-    """A site for each block, with a small sum of ties times distances."""
-    random, count = np.random.default_rng(0), len(ties)
-    tenants, homes = np.full(len(distances), -1), np.empty(count, int)
-    for block in range(count):
-        homes[block] = random.choice(np.flatnonzero(allowed[block] & (tenants < 0)))
-        tenants[homes[block]] = block
-    # The last row and column stand for the tenant of an empty site, -1, which is tied to nothing.
-    costs, ties = np.pad(ties @ distances[homes], ((0, 1), (0, 0))), np.pad(ties, (0, 1))
+def _anneal(affinity: Matrix, distances: Matrix, allowed: NDArray[np.bool_]) -> list[int]:
+    """Chooses a site for each macro by simulated annealing, to minimize the sum of affinity times distance."""
+    random, count = np.random.default_rng(0), len(affinity)
+    occupants, placement = np.full(len(distances), -1), np.empty(count, int)
+    for macro in range(count):
+        placement[macro] = random.choice(np.flatnonzero(allowed[macro] & (occupants < 0)))
+        occupants[placement[macro]] = macro
+    # The last row and column stand for the occupant of an empty site, -1, which has no affinity.
+    costs, affinity = np.pad(affinity @ distances[placement], ((0, 1), (0, 0))), np.pad(affinity, (0, 1))
     sites = np.arange(len(distances))
 
-    for heat in (ties.sum() / count + 1) * np.geomspace(distances.mean() / 2, 1, _SWEEPS):
-        for block in range(count):
-            home = homes[block]
-            change = costs[block] - costs[block, home] + costs[tenants, home] - costs[tenants, sites]
-            change += 2 * ties[block, tenants] * distances[home]
-            site = np.argmin(np.where(allowed[block], change - heat * random.gumbel(size=len(sites)), np.inf))
-            other = tenants[site]
-            costs += np.outer(ties[block] - ties[other], distances[site] - distances[home])
-            homes[block], tenants[site], tenants[home] = site, block, other
-            if other >= 0 and other != block:
-                homes[other] = home
-    return list(homes)
+    for temperature in (affinity.sum() / count + 1) * np.geomspace(distances.mean() / 2, 1, _SWEEPS):
+        for macro in range(count):
+            current = placement[macro]
+            change = costs[macro] - costs[macro, current] + costs[occupants, current] - costs[occupants, sites]
+            change += 2 * affinity[macro, occupants] * distances[current]
+            site = np.argmin(np.where(allowed[macro], change - temperature * random.gumbel(size=len(sites)), np.inf))
+            other = occupants[site]
+            costs += np.outer(affinity[macro] - affinity[other], distances[site] - distances[current])
+            placement[macro], occupants[site], occupants[current] = site, macro, other
+            if other >= 0 and other != macro:
+                placement[other] = current
+    return list(placement)

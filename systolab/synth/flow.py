@@ -46,7 +46,7 @@ def implement(
 
 
 def _area(core: Core, family: families.Family, synthesized: Path) -> Area:
-    """Cached too, since a large netlist takes seconds to read."""
+    """Counts the netlist's resources. The result is cached, since a large netlist takes seconds to read."""
 
     def build(entry: Path) -> None:
         measured = area.measure(netlist.Netlist(synthesized / yosys.NETLIST, core.rtl.top), family)

@@ -4,7 +4,7 @@ import json
 import shutil
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from systolab import cache, toolchain
 from systolab.device import Core
@@ -30,8 +30,21 @@ _MILESTONES = {
 }
 
 
+class _Pin(TypedDict):
+    cell: str
+
+
+class _Segment(TypedDict):
+    """One cell or wire on a path in nextpnr's report."""
+
+    type: str
+    delay: float
+    to: _Pin
+    net: NotRequired[str]
+
+
 def place_and_route(core: Core, synthesized: Path, speed_grade: int, progress: Progress) -> Path:
-    """The cache's entry, which holds nextpnr's `REPORT`. `synthesized` is that of `yosys.synthesize`."""
+    """Returns the cache entry that holds nextpnr's `REPORT`. `synthesized` is the entry from `yosys.synthesize`."""
     nextpnr = toolchain.find("nextpnr", progress)
     files = "--json", _DESIGN, "--report", REPORT, "--detailed-timing-report"
     flags = [*_FLAGS, *_PLACER, "--speed", str(speed_grade), *files]
@@ -52,7 +65,7 @@ def place_and_route(core: Core, synthesized: Path, speed_grade: int, progress: P
         with progress.step(f"Placing and routing {core.name}"):
             run_watched([nextpnr.path, *flags], entry / "nextpnr.log", _MILESTONES, progress)
 
-    # By what nextpnr reads, so a change that leaves that alone costs no second run.
+    # The key is nextpnr's own input, so a change that does not reach that input costs no second run.
     return cache.ensure(cache.folder("placed", core.name, [prepared / _DESIGN, flags, nextpnr.banner]), build)
 
 
@@ -63,7 +76,7 @@ def timing(placed: Path, speed_grade: int) -> Timing:
         raise SynthesisError(f"timing needs one clock, and the design has {len(report['fmax'])}")
     (clock,) = report["fmax"].values()
     slowest = max(clocked, key=lambda segments: sum(segment["delay"] for segment in segments))
-    return Timing(speed_grade=speed_grade, fmax_mhz=round(clock["achieved"], 1), critical_path=_named(slowest))
+    return Timing(speed_grade=speed_grade, fmax_mhz=round(clock["achieved"], 1), critical_path=_critical_path(slowest))
 
 
 def arrivals(placed: Path) -> dict[str, float]:
@@ -76,7 +89,7 @@ def arrivals(placed: Path) -> dict[str, float]:
     return latest
 
 
-def _named(segments: list[dict[str, Any]]) -> CriticalPath:
+def _critical_path(segments: list[_Segment]) -> CriticalPath:
     arrivals = list(accumulate(segment["delay"] for segment in segments))
     routing = sum(segment["delay"] for segment in segments if segment["type"] == "routing")
     nets = [(segment["net"], arrival) for segment, arrival in zip(segments, arrivals, strict=True) if "net" in segment]

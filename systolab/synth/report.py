@@ -36,7 +36,7 @@ class ModuleResources(Resources):
     """What all instances at one place in the hierarchy take, without the modules inside them."""
 
     instance: str
-    """Their path, with `[*]` for each index. That of the top is empty."""
+    """The instances' path, with `[*]` for each index. The top module's path is empty."""
     module: str
     copies: int
     slowest_path_ns: float | None = None
@@ -48,7 +48,7 @@ class Shortage(_Record):
     needed: int
     available: int
     lower: list[str]
-    """The settings that it grows with."""
+    """The target's settings that, when lowered, reduce the need for this resource."""
 
     def __str__(self) -> str:
         advice = f": lower {' or '.join(self.lower)}" if self.lower else ""
@@ -99,9 +99,23 @@ class SynthesisReport(Timing, Area, _Subject):
     def save(self, path: str | os.PathLike[str]) -> None:
         files.write(Path(path), self.model_dump_json(indent=1) + "\n")
 
-    def __repr__(self) -> str:
-        from systolab.synth.text import summary
+    def summary(self) -> list[str]:
+        """Lines of text that give the totals, any shortage and the critical path."""
+        amounts = []
+        for resource, name in RESOURCE_NAMES.items():
+            share = f" ({self[resource] / self.capacity[resource]:.0%})" if self.capacity else ""
+            amounts.append(f"{self[resource]:,} {name}{share}")
+        lines = [f"{self.name} on {self.part or self.family}: {', '.join(amounts)}"]
+        lines += [f"does not fit: {shortage}" for shortage in self.shortages]
+        if path := self.critical_path:
+            lines.append(f"clock: {self.fmax_mhz} MHz at speed grade {self.speed_grade}")
+            lines.append(f"critical path: {path.logic_ns:.2f} ns of logic and {path.routing_ns:.2f} ns of routing")
+            lines.append(f"  {'from':>8}  {path.start}")
+            lines += [f"  {step.arrival_ns:5.2f} ns  {step.name}" for step in path.through]
+            lines.append(f"  {'to':>8}  {path.end}")
+        return lines
 
-        return "\n".join(summary(self))
+    def __repr__(self) -> str:
+        return "\n".join(self.summary())
 
     __str__ = __repr__

@@ -14,7 +14,7 @@ _QUOTED_LINES = 10
 
 
 def run_watched(command: Command, log: Path, milestones: Mapping[str, str], progress: Progress) -> None:
-    """Run in the folder of `log`. `milestones` are patterns of its lines, each with what to say, as for `re.sub`."""
+    """Run in the folder of `log`. `milestones` maps patterns of log lines to `re.sub` templates of progress text."""
     # Yosys hands ABC the paths of its scratch files unquoted, so they must be relative.
     environment = dict(os.environ, TMPDIR=".")
     with log.open("wb") as output, log.open(errors="replace") as lines, ProcessGroup() as group:

@@ -9,23 +9,7 @@ from systolab.synth.report import RESOURCE_NAMES, SynthesisReport
 
 
 def render(report: SynthesisReport) -> RenderableType:
-    return Group(_table(report), Text(), *(Text(line, overflow="fold") for line in summary(report)))
-
-
-def summary(report: SynthesisReport) -> list[str]:
-    amounts = []
-    for resource, name in RESOURCE_NAMES.items():
-        share = f" ({report[resource] / report.capacity[resource]:.0%})" if report.capacity else ""
-        amounts.append(f"{report[resource]:,} {name}{share}")
-    lines = [f"{report.name} on {report.part or report.family}: {', '.join(amounts)}"]
-    lines += [f"does not fit: {shortage}" for shortage in report.shortages]
-    if path := report.critical_path:
-        lines.append(f"clock: {report.fmax_mhz} MHz at speed grade {report.speed_grade}")
-        lines.append(f"critical path: {path.logic_ns:.2f} ns of logic and {path.routing_ns:.2f} ns of routing")
-        lines.append(f"  {'from':>8}  {path.start}")
-        lines += [f"  {step.arrival_ns:5.2f} ns  {step.name}" for step in path.through]
-        lines.append(f"  {'to':>8}  {path.end}")
-    return lines
+    return Group(_table(report), Text(), *(Text(line, overflow="fold") for line in report.summary()))
 
 
 def _table(report: SynthesisReport) -> Table:

@@ -32,6 +32,15 @@ class NpuTarget(Target):
     """The output stage stops while more chunks than this wait for the bus. Fewer than 16 would leave the bus idle
     while the pipeline fills again."""
 
+    design_settings: ClassVar[frozenset[str]] = Target.design_settings | {
+        "scratchpad_kib",
+        "accumulator_kib",
+        "bus_bits",
+        "commands_prefetched",
+        "bursts_queued",
+        "chunks_queued",
+    }
+
     accumulator_banks: ClassVar[int] = Size.ACCUMULATOR_BANKS
     burst_beats: ClassVar[int] = Size.BURST_BEATS
     command_bytes: ClassVar[int] = Size.SLOT_BYTES
@@ -65,6 +74,10 @@ class NpuTarget(Target):
         """The least `scratchpad_kib` and `accumulator_kib`: room for four weight tiles, and four tiles of sums."""
         kib = 16 * dim * dim // _KIB
         return max(kib, 4), max(kib, 1)
+
+    @property
+    def sram_kib(self) -> int:
+        return self.scratchpad_kib + self.accumulator_kib
 
     @property
     def bus_bytes(self) -> int:

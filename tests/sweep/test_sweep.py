@@ -16,8 +16,11 @@ from filelock import FileLock
 
 import systolab
 from systolab import InputError, Report, RunError
+from systolab.sim import npu
 from systolab.sweep import jobs, local
+from systolab.sweep.points import points_of
 from systolab.synth.report import Shortage, SynthesisReport
+from systolab.target.npu import NpuTarget
 from tests import estimate_programs as programs
 from tests.networks import save_three_layers
 
@@ -264,3 +267,18 @@ def test_a_cluster_with_no_shared_disk_outlives_a_worker(folder, start, schedule
             tmp_path / "net.onnx", "npu", settings={"memory_latency": int(row["memory_latency"])}
         )
         assert int(row["predicted_cycles"]) == expected.predicted_cycles
+
+
+def test_queue_depths_are_design_and_memory_latency_is_a_condition():
+    depths = {"commands_prefetched": 4, "bursts_queued": 8, "chunks_queued": 32}
+    varied = {name: [value] for name, value in {**depths, "memory_latency": 20, "stall_seed": 1}.items()}
+    (point,) = points_of("npu", {}, varied)
+    assert point.design == depths
+
+
+def test_every_setting_that_changes_the_rtl_is_design():
+    target = NpuTarget()
+    assert {name.lower() for name in npu.design(target).parameters} == target.design_settings - {
+        "accelerator",
+        "clock_mhz",
+    }

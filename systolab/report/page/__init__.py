@@ -3,11 +3,11 @@
 from systolab.report import causes
 from systolab.report.page import comparison, roofline, timeline
 from systolab.report.page.view import RunView
-from systolab.report.schema import Report
+from systolab.report.schema import ReportData
 from systolab.report.templating import render_template
 
 
-def render(report: Report, other: Report | None = None) -> str:
+def render(report: ReportData, other: ReportData | None = None) -> str:
     runs = [RunView(report, "")] if other is None else [RunView(report, "A"), RunView(other, "B")]
     stages = [[f"{run.tag} {name}".strip(), text] for run in runs for name, text in run.report.stages.items()]
     return render_template(

@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from systolab.report.causes import Figures, bottleneck
-from systolab.report.schema import OpReport, Report
+from systolab.report.schema import OpReport, ReportData
 
 _FOLDERS_OF_A_POSITION = re.compile(r"^.*/(?=[^/]*:\d+:\d+$)")
 
@@ -28,16 +27,16 @@ class OpView:
         return f"{self.op.name} {self.location}".strip()
 
     @property
-    def notes(self) -> dict[str, Any]:
+    def notes(self) -> dict[str, object]:
         """What its accelerator adds to the report, such as a schedule."""
         return {name: note for name, note in (self.op.model_extra or {}).items() if not name.startswith("predicted_")}
 
 
 @dataclass(frozen=True)
 class RunView:
-    report: Report
+    report: ReportData
     tag: str
-    """What the page calls it when it has two."""
+    """The run's label on a page that compares two runs."""
 
     @cached_property
     def whole(self) -> Figures:
@@ -54,7 +53,7 @@ class RunView:
 
     @property
     def most_wasteful(self) -> OpView | None:
-        """The operation with most to gain, if that is not the slowest."""
+        """The operation that loses the most cycles, if that is not the slowest."""
         found = max(self.ops, key=lambda view: view.figures.lost_cycles, default=None)
         return (
             found if found and self.slowest and found.figures.lost_cycles > self.slowest.figures.lost_cycles else None
@@ -62,7 +61,7 @@ class RunView:
 
     @property
     def host_ops(self) -> list[OpView]:
-        """The dearest first, where that is known."""
+        """The operations on the host, with the slowest first as far as their time is predicted."""
 
         def cost(view: OpView) -> tuple[float, int]:
             seconds = view.op.predicted_seconds
@@ -76,8 +75,8 @@ class RunView:
 
     @property
     def settings(self) -> dict[str, str]:
-        """The target's, with a section's under dotted names."""
-        flat: dict[str, Any] = {}
+        """The target's settings. Those in a section have dotted names, such as `host.clock_mhz`."""
+        flat: dict[str, object] = {}
         for key, value in self.report.target.items():
             flat |= (
                 {f"{key}.{name}": inner for name, inner in value.items()} if isinstance(value, dict) else {key: value}
@@ -86,7 +85,7 @@ class RunView:
 
     @property
     def seconds(self) -> float | None:
-        """The accelerator's, where its clock is known."""
+        """The accelerator's time, if its clock is known."""
         megahertz = self.report.setting("clock_mhz")
         return self.whole.cycles / megahertz / 1e6 if megahertz and self.whole.cycles else None
 
@@ -94,7 +93,7 @@ class RunView:
         return bottleneck(figures, self.report)
 
     def keyed_ops(self) -> dict[tuple[str, int], OpView]:
-        """By what stays the same from one target to another."""
+        """The operations by title and occurrence, which stay the same from one target to another."""
         seen: Counter[str] = Counter()
         keyed = {}
         for view in self.ops:
