@@ -43,7 +43,7 @@ def place(
 
     def stage(name: str, *steps: Step) -> None:
         run_passes(module, *steps, target=target, verify=verify)
-        snapshots[name] = module.clone(ip=False)
+        snapshots[name] = module.clone(ip=False).operation
 
     stage("00_1_imported.mlir", *host.NORMALIZE)
     stage("00_2_contractions.mlir", "raise-contractions, canonicalize" if offloads else "")
@@ -79,6 +79,6 @@ def lower(placed: Placed, target: Target, offloads: Sequence[Offload]) -> tuple[
     snapshots: dict[str, ir.Operation | str] = dict(placed.snapshots)
     for name, steps in stages.items():
         run_passes(module, *steps, target=target)
-        snapshots[name] = module.clone(ip=False)
+        snapshots[name] = module.clone(ip=False).operation
     snapshots[LLVM_IR] = translate(module)
     return Stages(snapshots, constants), constants

@@ -11,7 +11,7 @@ from systolab.compiler.context import entered
 from systolab.compiler.host.codegen.elf import Pieces
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import bytes_of
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import attribute, find
 
 CONSTANTS = "constants.bin"
 
@@ -74,7 +74,7 @@ def _printed(module: ir.Operation) -> Iterator[bytes]:
         copy = module.clone(ip=False)
         for op in find(copy, _VALUES.__contains__):
             key = _VALUES[op.operation.name]
-            kind = op.result.type if op.results else op.attributes["type"].value
+            kind = op.result.type if op.results else attribute(op, "type", ir.TypeAttr).value
             is_numbers = isinstance(kind, ir.ShapedType) and not isinstance(kind.element_type, ir.ComplexType)
             value = op.attributes[key] if is_numbers and key in op.attributes else None
             if isinstance(value, ir.DenseElementsAttr) and len(value) >= _PIECE_BYTES and (data := bytes_of(value)):

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import count
 
 from systolab.compiler.ir import build, symbols
-from systolab.compiler.ir.bindings import bufferization, ir, memref
-from systolab.compiler.ir.query import enclosing
+from systolab.compiler.ir.bindings import bufferization, func, ir, memref
+from systolab.compiler.ir.query import enclosing, expect, shaped_type
 
 C_FUNCTION = "standalone.c_function"
 
@@ -21,8 +21,7 @@ def call_driver(function: str, arguments: Sequence[ir.Value], shapes: Sequence[i
     name = next(name for name in (f"{function}.{number}" for number in count()) if not symbols.lookup(module, name))
     symbols.call_runtime(module, name, [*arguments, *outputs])
 
-    declaration = symbols.lookup(module, name)
-    assert declaration is not None
+    declaration = expect(symbols.lookup(module, name), func.FuncOp)
     declaration.attributes[C_FUNCTION] = ir.StringAttr.get(function)
     only_read = {"bufferization.access": ir.StringAttr.get("read")}
     accesses = [only_read if isinstance(kind, ir.RankedTensorType) else {} for kind in declaration.type.inputs]
@@ -32,5 +31,5 @@ def call_driver(function: str, arguments: Sequence[ir.Value], shapes: Sequence[i
 
 
 def _allocate(like: ir.Value) -> ir.Value:
-    kind = ir.MemRefType.get(like.type.shape, like.type.element_type)
+    kind = ir.MemRefType.get(shaped_type(like).shape, shaped_type(like).element_type)
     return memref.alloc(kind, [size for size in build.sizes(like) if not isinstance(size, int)], [])

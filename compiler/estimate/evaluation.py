@@ -7,9 +7,18 @@ from math import prod
 import numpy as np
 
 from systolab.compiler.estimate.facts import Fact, Facts, Shaped, Unknown, has_dynamic_shape, width_of
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import ir, memref, tensor
 from systolab.compiler.ir.constants import constant_array, constant_int
-from systolab.compiler.ir.query import body, element_type, static_shape, terminator
+from systolab.compiler.ir.query import (
+    attribute,
+    body,
+    element_type,
+    expect,
+    int_attribute,
+    rank,
+    static_shape,
+    terminator,
+)
 
 
 def _quotient(a: int, b: int) -> int:
@@ -77,7 +86,8 @@ def _integer(op: ir.OpView, result: ir.Value, facts: Facts) -> int:
     number: int | None
     match dialect, name:
         case "arith", "constant":
-            number = int(op.attributes["value"].value)
+            value = op.attributes["value"]
+            number = int(value.value) if isinstance(value, ir.BoolAttr) else expect(value, ir.IntegerAttr).value
         case "tensor" | "memref", "dim":
             number = facts.shape(operands[0])[facts.integer(operands[1])]
         case "tensor", "extract":
@@ -86,7 +96,7 @@ def _integer(op: ir.OpView, result: ir.Value, facts: Facts) -> int:
         case "arith", "select":
             number = facts.integer(operands[1 if facts.integer(operands[0]) else 2])
         case "arith", "cmpi":
-            predicate = op.attributes["predicate"].value
+            predicate = int_attribute(op, "predicate")
             number = int(_COMPARISONS[predicate](*read(unsigned=predicate >= 6)))
         case "arith", _ if name in _SIGNED or name in _UNSIGNED:
             number = (_SIGNED.get(name) or _UNSIGNED[name])(*read(unsigned=name in _UNSIGNED))
@@ -108,7 +118,7 @@ def _shaped(op: ir.OpView, result: ir.Value, facts: Facts) -> Shaped | None:
     if has_dynamic_shape(result):
         return Shaped(_dynamic_shape(op, result, facts))
     is_tensor = isinstance(result.type, ir.RankedTensorType)
-    if is_tensor and result.type.rank == 0 and isinstance(element_type(result), ir.IntegerType):
+    if is_tensor and rank(result) == 0 and isinstance(element_type(result), ir.IntegerType):
         return Shaped((), np.array(_only_element(op, result, facts)))
     return None
 
@@ -124,7 +134,7 @@ def _only_element(op: ir.OpView, result: ir.Value, facts: Facts) -> int:
         facts.bind(block.arguments, [None if n is None else signed(int(n), argument.type) for n, argument in numbers])
         for step in block:
             evaluate(step, facts)
-        return facts.integer(terminator(block).operands[ir.OpResult(result).result_number])
+        return facts.integer(terminator(block).operands[expect(result, ir.OpResult).result_number])
     if (array := constant_array(result)) is None:
         raise Unknown
     return int(array)
@@ -136,7 +146,7 @@ def _dynamic_shape(op: ir.OpView, result: ir.Value, facts: Facts) -> tuple[int, 
         return facts.shape(operands[_SHAPED_LIKE_OPERAND[name]])
     match name.split(".", 1):
         case "linalg", _:
-            return facts.shape(operands[ir.OpResult(result).result_number - len(op.results)])
+            return facts.shape(operands[expect(result, ir.OpResult).result_number - len(op.results)])
         case _, "empty" | "generate" | "alloc" | "alloca" | "alloc_tensor":
             return (
                 facts.completed(declared, operands)
@@ -146,19 +156,20 @@ def _dynamic_shape(op: ir.OpView, result: ir.Value, facts: Facts) -> tuple[int, 
         case _, "splat":
             return facts.completed(declared, operands[1:])
         case _, "expand_shape":
-            return facts.completed(op.attributes["static_output_shape"], operands[1:])
+            return facts.completed(attribute(op, "static_output_shape", ir.DenseI64ArrayAttr), operands[1:])
         case _, "collapse_shape":
             source = facts.shape(operands[0])
-            return tuple(prod(source[axis.value] for axis in group) for group in op.attributes["reassociation"])
-        case _, "extract_slice" | "subview" | "reinterpret_cast":
+            groups = [expect(group, ir.ArrayAttr) for group in attribute(op, "reassociation", ir.ArrayAttr)]
+            return tuple(prod(source[expect(axis, ir.IntegerAttr).value] for axis in group) for group in groups)
+        case _ if isinstance(op, tensor.ExtractSliceOp | memref.SubViewOp | memref.ReinterpretCastOp):
             # Only static axes of length 1 can be dropped, so the dynamic sizes are the result's, in order.
             return facts.completed(declared, op.sizes)
-        case "tensor", "pad":
+        case _ if isinstance(op, tensor.PadOp):
             low, high = facts.completed(op.static_low, op.low), facts.completed(op.static_high, op.high)
             return tuple(map(sum, zip(low, facts.shape(operands[0]), high, strict=True)))
         case "tensor", "concat":
             axes = enumerate(zip(*map(facts.shape, operands), strict=True))
-            return tuple(sum(sizes) if axis == op.attributes["dim"].value else sizes[0] for axis, sizes in axes)
+            return tuple(sum(sizes) if axis == int_attribute(op, "dim") else sizes[0] for axis, sizes in axes)
         case "arith", "select":
             return facts.shape(operands[1 if facts.integer(operands[0]) else 2])
     raise Unknown

@@ -11,10 +11,10 @@ from systolab.compiler.estimate.forecast import Forecast, Totals
 from systolab.compiler.estimate.host_cost import driver_cycles, host_cycles
 from systolab.compiler.estimate.predictor import Predictor
 from systolab.compiler.ir import symbols
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import cf, func, ir
 from systolab.compiler.ir.diagnostics import error_at
 from systolab.compiler.ir.origin import describe, origin_of
-from systolab.compiler.ir.query import body, find
+from systolab.compiler.ir.query import attribute, body, expect, find, parent
 from systolab.compiler.placement.report_rows import Row
 from systolab.errors import InputError
 from systolab.target.base import Target
@@ -23,7 +23,6 @@ MOST_STEPS = 200_000
 DEEPEST_NEST = 100
 _LONGEST_LOOP_UNROLLED = 64
 _ACCOUNT = AccountOp.OPERATION_NAME
-_CHECKS = "cf.assert", RequireOp.OPERATION_NAME
 
 Results = Sequence[Fact | None]
 
@@ -36,7 +35,7 @@ def interpret(
     function: ir.OpView, arguments: Results, rows: Sequence[Row], predictors: Sequence[Predictor], target: Target
 ) -> Forecast:
     """Predict one call of `function`, which must hold no affine operations."""
-    interpreter = _Interpreter(function.operation.parent, rows, predictors, target)
+    interpreter = _Interpreter(parent(function), rows, predictors, target)
     try:
         interpreter.region(function.regions[0], arguments)
     except Unknown:
@@ -92,7 +91,7 @@ class _Interpreter:
             self._count_steps(len(ops) + 1, last)
             for op in ops:
                 self._step(op)
-            if not last.successors:
+            if not last.operation.successors:
                 return self.facts.all(last.operands)
             block, arguments = self._branch(last)
 
@@ -101,10 +100,10 @@ class _Interpreter:
         try:
             if name in self.control:
                 facts.bind(op.results, self._nested(op))
-            elif name == _ACCOUNT:
-                self.row = op.attributes["row"].value
+            elif isinstance(op, AccountOp):
+                self.row = op.row.value
                 self.totals.macs[self.row] += facts.integer(op.operands[0])
-            elif name in _CHECKS:
+            elif isinstance(op, cf.AssertOp | RequireOp):
                 self._check(op)
             elif name in self.predictors:
                 evaluate(op, facts)
@@ -119,11 +118,10 @@ class _Interpreter:
                 facts.bind(op.results, [])
             self.totals.unpriced.add(self._row_of(op))
 
-    def _check(self, op: ir.OpView) -> None:
+    def _check(self, op: cf.AssertOp | RequireOp) -> None:
         condition, *numbers = self.facts.all(op.operands)
         if condition == 0 and not self.is_speculative:
-            is_assertion = op.operation.name == "cf.assert"
-            message = op.attributes["msg"].value if is_assertion else op.attributes["message"].value.format(*numbers)
+            message = op.msg.value if isinstance(op, cf.AssertOp) else op.message.value.format(*numbers)
             raise error_at(op, message)
 
     def _nested(self, op: ir.OpView) -> Results:
@@ -153,15 +151,17 @@ class _Interpreter:
             raise Unpredictable(str(error_at(op, message)))
 
     def _branch(self, op: ir.OpView) -> tuple[ir.Block, Results]:
-        if op.operation.name == "cf.br":
-            return op.successors[0], self.facts.all(op.operands)
-        if op.operation.name != "cf.cond_br" or self.facts.get(op.operands[0]) is None:
+        if isinstance(op, cf.BranchOp):
+            return op.operation.successors[0], self.facts.all(op.operands)
+        if not isinstance(op, cf.CondBranchOp) or self.facts.get(op.operands[0]) is None:
             raise _depends_on_data(op)
         taken = bool(self.facts.integer(op.operands[0]))
-        return op.successors[not taken], self.facts.all(op.trueDestOperands if taken else op.falseDestOperands)
+        return op.operation.successors[not taken], self.facts.all(
+            op.trueDestOperands if taken else op.falseDestOperands
+        )
 
     def _call(self, op: ir.OpView) -> Results:
-        callee = symbols.lookup(self.module, op.attributes["callee"].value)
+        callee = symbols.lookup(self.module, expect(op, func.CallOp).callee.value)
         if callee is None or not callee.regions[0].blocks:
             raise Unknown
         # A function may call itself, so each call has facts of its own.
@@ -181,7 +181,7 @@ class _Interpreter:
         return []
 
     def _switch(self, op: ir.OpView) -> Results:
-        cases, chosen = list(op.attributes["cases"]), self.facts.integer(op.operands[0])
+        cases, chosen = list(attribute(op, "cases", ir.DenseI64ArrayAttr)), self.facts.integer(op.operands[0])
         return self.region(op.regions[cases.index(chosen) + 1 if chosen in cases else 0], [])
 
     def _while(self, op: ir.OpView) -> Results:

@@ -4,7 +4,7 @@ import math
 
 from systolab import limits
 from systolab.compiler.ir import symbols
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import func, ir, memref
 from systolab.compiler.ir.constants import dtype_of
 from systolab.compiler.ir.diagnostics import error_at
 from systolab.compiler.ir.query import find
@@ -14,11 +14,11 @@ def check_limit(module: ir.Operation) -> None:
     """On bufferized IR: the wrapper's arguments, the constants, and the most that is allocated at any one point."""
     wrappers = list(filter(symbols.is_wrapper, symbols.functions(module)))
     standing = sum(_bytes(kind) for wrapper in wrappers for kind in wrapper.type.inputs)
-    standing += sum(_bytes(op.type_.value) for op in find(module, "memref.global"))
+    standing += sum(_bytes(op.type_.value) for op in find(module, memref.GlobalOp))
     for function in symbols.functions(module):
         live = standing
-        for op in find(function, lambda name: name in ("memref.alloc", "memref.dealloc", "func.func")):
-            if op.operation.name != "func.func":
+        for op in find(function, memref.AllocOp, memref.DeallocOp, func.FuncOp):
+            if isinstance(op, memref.AllocOp | memref.DeallocOp):
                 live += _bytes(op.memref.type) * (1 if op.results else -1)
             if live > limits.memory_bytes():
                 raise error_at(op, limits.too_much_memory(live))

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
 from systolab.compiler.ir import symbols
-from systolab.compiler.ir.bindings import func, ir
-from systolab.compiler.ir.query import body, find, producer, replace_op
+from systolab.compiler.ir.bindings import arith, func, ir
+from systolab.compiler.ir.query import body, expect, find, producer, replace_op
 
 ArgumentAttributes = Callable[[Sequence[ir.Value]], Sequence[dict[str, ir.Attribute]]]
 
@@ -52,10 +52,10 @@ def _function_for(op: ir.OpView, attributes: ArgumentAttributes | None) -> tuple
     function = func.FuncOp("outlined", kind, visibility="private", ip=False)
     function.attributes["no_inline"] = function.attributes["llvm.no_inline"] = ir.UnitAttr.get()
     if attributes and arguments:
-        function.arg_attrs = [ir.DictAttr.get(fields) for fields in attributes(arguments)]
+        function.arg_attrs = ir.ArrayAttr.get([ir.DictAttr.get(fields) for fields in attributes(arguments)])
     with ir.InsertionPoint(function.add_entry_block()) as end:
-        inside = dict(zip(arguments, body(function).arguments, strict=True))
-        inside |= {value: value.owner.operation.clone().result for value in constants}
+        inside: dict[ir.Value, ir.Value] = dict(zip(arguments, body(function).arguments, strict=True))
+        inside |= {value: expect(value.owner, ir.OpView).clone().result for value in constants}
         end.insert(copy)
         func.ReturnOp(list(copy.results))
     for user, position in uses:
@@ -65,10 +65,10 @@ def _function_for(op: ir.OpView, attributes: ArgumentAttributes | None) -> tuple
 
 def _uses_from_outside(root: ir.OpView) -> Iterator[tuple[ir.OpView, int]]:
     ops = find(root, lambda _: True)
-    defined = {value for op in ops for value in op.results}
+    defined: set[ir.Value] = {value for op in ops for value in op.results}
     defined.update(value for op in ops for region in op.regions for block in region for value in block.arguments)
     return ((op, position) for op in ops for position, value in enumerate(op.operands) if value not in defined)
 
 
 def _is_small_constant(value: ir.Value) -> bool:
-    return not isinstance(value.type, ir.RankedTensorType) and producer(value, "arith.constant") is not None
+    return not isinstance(value.type, ir.RankedTensorType) and producer(value, arith.ConstantOp) is not None

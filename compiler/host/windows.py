@@ -6,7 +6,7 @@ from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.indexing import Index, access
-from systolab.compiler.ir.query import element_type
+from systolab.compiler.ir.query import element_type, shaped_type
 
 
 def sliding(window: Window, output_loop: int, tap_loop: int) -> Index:
@@ -25,7 +25,7 @@ def reduce_windows(
 
     The channels are the innermost loop, which is the one that LLVM vectorizes.
     """
-    batch, *lengths, channels = image.type.shape
+    batch, *lengths, channels = shaped_type(image).shape
     if any(window.before or window.after for window in windows):
         edges = [(0, 0), *((window.before, window.after) for window in windows), (0, 0)]
         image = build.padded(image, edges, build.scalar(element_type(image), filler))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from systolab.compiler.estimate.facts import Facts, Shaped
 from systolab.compiler.estimate.predictor import DriverWork, Predictor
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.query import producer, static_shape
 from systolab.compiler.npu.cost.timeline import Prediction, Timeline
 from systolab.compiler.npu.dialect.layers import AllocateOp, DownloadOp, FreeOp, LayerOp, UploadOp
@@ -42,7 +42,7 @@ class NpuPredictor(Predictor):
             size = facts.bytes(op.operands[0])
             facts.bind(op.results, [self._allocate(size)])
             # Constants start in DMA memory, as they would on a board.
-            return DriverWork(copied_bytes=0 if producer(op.operands[0], "arith.constant") else size)
+            return DriverWork(copied_bytes=0 if producer(op.operands[0], arith.ConstantOp) else size)
         elif isinstance(op, DownloadOp):
             facts.bind(op.results, [Shaped(facts.completed(static_shape(op.results[0]), op.sizes))])
             if facts.integer(op.operands[0]) in self._being_written:
@@ -102,6 +102,6 @@ class NpuPredictor(Predictor):
 
 def _is_zero_point(value: ir.Value) -> bool:
     """A zero point comes as a byte, widened to an `index`. Sizes and addresses never do."""
-    while cast := producer(value, "arith.index_cast", "arith.index_castui", "arith.extsi", "arith.extui"):
+    while cast := producer(value, arith.IndexCastOp, arith.IndexCastUIOp, arith.ExtSIOp, arith.ExtUIOp):
         value = cast.operands[0]
     return str(value.type) == "i8"

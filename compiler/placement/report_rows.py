@@ -10,7 +10,7 @@ from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.origin import describe, origin_of
-from systolab.compiler.ir.query import Size, element_type, find
+from systolab.compiler.ir.query import Op, Size, element_type, expect, find
 from systolab.compiler.ir.structured import Structured
 
 NOT_A_CONTRACTION = "not a contraction"
@@ -36,7 +36,7 @@ class Row:
     """Further fields for the report, such as the schedule that was chosen."""
 
 
-def claim(accelerator: str, macs: Size, details: Mapping[str, Any] | None = None) -> ClaimOp:
+def claim(accelerator: str, macs: Size, details: Mapping[str, object] | None = None) -> ClaimOp:
     """Start an accelerator's row here, for the operation at the current location. `details` must suit JSON."""
     fields = {key: ir.StringAttr.get(json.dumps(value)) for key, value in (details or {}).items()}
     return ClaimOp(build.index(macs), ir.StringAttr.get(accelerator), details=ir.DictAttr.get(fields))
@@ -47,7 +47,7 @@ def list_host_work() -> None:
     ClaimOp(None, ir.StringAttr.get(""))
 
 
-def mark_claimed(op: ir.Operation) -> None:
+def mark_claimed(op: Op) -> None:
     """Say that `op`, and all inside it, is an accelerator's work and gets no row of its own."""
     for part in find(op, lambda name: name != ClaimOp.OPERATION_NAME):
         part.operation.location = replace(origin_of(part), is_claimed=True).location()
@@ -75,7 +75,7 @@ def collect(module: ir.Operation, unclaimed_reason: str | None = None) -> tuple[
                 uncounted[row] = len(rows)
                 rows.append(row)
         listed.add(row)
-    for op in find(module, ClaimOp.OPERATION_NAME):
+    for op in find(module, ClaimOp):
         op.erase()
     return tuple(_beside_contractions(rows, counted))
 
@@ -87,7 +87,7 @@ def _beside_contractions(rows: list[Row], counted: set[tuple[str, str | None]]) 
         yield replace(row, reason=AROUND_A_CONTRACTION) if is_part else row
 
 
-def _work(parent: ir.Operation) -> Iterator[ir.OpView]:
+def _work(parent: Op) -> Iterator[ir.OpView]:
     for op in [op for region in parent.regions for block in region for op in block]:
         if not _is_work(op):
             yield from _work(op)
@@ -109,7 +109,7 @@ def _is_work(op: ir.OpView) -> bool:
 def _claimed_row(op: ClaimOp) -> tuple[Row, Size | None]:
     origin = origin_of(op)
     accelerator = op.accelerator.value or None
-    details = {entry.name: json.loads(entry.attr.value) for entry in op.details}
+    details = {entry.name: json.loads(expect(entry.attr, ir.StringAttr).value) for entry in op.details}
     return Row(
         origin.name, describe(origin.place), accelerator, None if accelerator else origin.reason, details
     ), op.macs

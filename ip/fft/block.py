@@ -43,6 +43,10 @@ class Transform(Operation, dialect=Fft):
     output: Result[ir.RankedTensorType]
     input: Operand[ir.RankedTensorType]
 
+    @property
+    def is_inverse(self) -> bool:
+        return isinstance(self, Inverse)
+
     def faults(self) -> Iterator[str]:
         element, shape = "i32" if self.is_inverse else "i16", static_shape(self.input)
         if not is_tensor(self.input, element) or len(shape) not in (2, 3) or shape[-1] != 2:
@@ -52,10 +56,10 @@ class Transform(Operation, dialect=Fft):
         if not is_tensor(self.output, "i32") or static_shape(self.output) != shape:
             yield f"gives i32 in the shape of {self.input.type}, not {self.output.type}"
 
-    def reference(self, points: ir.Value) -> ir.Value:
+    def reference(self, points: ir.Value[ir.RankedTensorType]) -> ir.Value:
         return transform(points, self.is_inverse)
 
-    def offload(self, points: ir.Value) -> list[ir.Value]:
+    def offload(self, points: ir.Value[ir.RankedTensorType]) -> list[ir.Value]:
         shape, order = sizes(points), points.type.shape[-2].bit_length() - 1
         function = "fft_inverse" if self.is_inverse else "fft_forward"
         return call(function, points, order, product(shape), into=empty(shape, integer(32)))
@@ -64,10 +68,6 @@ class Transform(Operation, dialect=Fft):
 class Forward(Transform, name="forward"):
     """`numpy.fft.fft` of 16-bit samples, rounded to integers. Nothing is scaled, so the bins grow to 27 bits."""
 
-    is_inverse = False
-
 
 class Inverse(Transform, name="inverse"):
     """`numpy.fft.ifft`, with its 1/N, rounded to integers. It reads the low 27 bits of each part of a bin."""
-
-    is_inverse = True

@@ -10,7 +10,7 @@ SPECTRUM_BITS = 27
 FRACTION = 16
 
 
-def transform(points: ir.Value, is_inverse: bool) -> ir.Value:
+def transform(points: ir.Value[ir.RankedTensorType], is_inverse: bool) -> ir.Value:
     """Each step makes a new tensor, an element at a time, from its `(*frame, position, part)`."""
     shape, count = sizes(points), points.type.shape[-2]
     order = count.bit_length() - 1

@@ -4,6 +4,7 @@ from typing import Any
 from systolab.plugins import (
     Block,
     Contraction,
+    ContractionOp,
     Hardware,
     Operand,
     Operation,
@@ -59,6 +60,7 @@ class Stencil(Block, name="stencil"):
     @staticmethod
     def match(op: ir.OpView) -> ir.Value | None:
         """The compiler has made a contraction of `linalg.conv_2d`, and of any other way to spell it."""
+        assert isinstance(op, ContractionOp)
         found = Contraction.of(op)
         if not is_correlation(found, SIZE) or _too_large(found.lhs.tensor):
             return None
@@ -124,10 +126,10 @@ class Correlate(Operation, dialect=Stencil, name="correlate"):
             message = "an image of {}x{} does not fit the kernel and the result"
             require(arith.cmpi(test, index(have), index(wanted or 0)), message, *sizes(image))
 
-    def reference(self, image: ir.Value, kernel: ir.Value) -> ir.Value:
+    def reference(self, image: ir.Value[ir.RankedTensorType], kernel: ir.Value[ir.RankedTensorType]) -> ir.Value:
         return correlate(image, kernel, self._window, self._shape(image))
 
-    def offload(self, image: ir.Value, kernel: ir.Value) -> list[ir.Value]:
+    def offload(self, image: ir.Value, kernel: ir.Value[ir.RankedTensorType]) -> list[ir.Value]:
         (rows, columns), window, shape = sizes(image), self._window, self._shape(image)
         for length, most, what in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
             message = f"the image has {{}} {what}, and the stencil takes at most {most}"
@@ -139,7 +141,7 @@ class Correlate(Operation, dialect=Stencil, name="correlate"):
 
     @property
     def _window(self) -> Window:
-        fill = self.attributes["fill"].value if "fill" in self.attributes else 0
+        fill = ir.IntegerAttr(self.attributes["fill"]).value if "fill" in self.attributes else 0
         return Window(tuple(self.anchor), self.border.value == "replicate", fill, "signed_pixels" in self.attributes)
 
     @property

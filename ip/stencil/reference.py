@@ -16,7 +16,9 @@ class Window:
     signed_pixels: bool
 
 
-def correlate(image: ir.Value, kernel: ir.Value, window: Window, shape: Sequence[Size]) -> ir.Value:
+def correlate(
+    image: ir.Value[ir.RankedTensorType], kernel: ir.Value[ir.RankedTensorType], window: Window, shape: Sequence[Size]
+) -> ir.Value:
     kernel_rows, kernel_columns = kernel.type.shape
     # The columns to spare let every read be a whole vector.
     margins = kernel_rows - 1, kernel_columns - 1 + LANES
@@ -35,7 +37,7 @@ def correlate(image: ir.Value, kernel: ir.Value, window: Window, shape: Sequence
         def strip(x: ir.Value, sums: ir.Value) -> list[ir.Value]:
             total = vector.broadcast(wide, scalar(integer(32), 0))
             for (i, j), weight in weights.items():
-                corner = [_plus(y, i), _plus(x, j)]
+                corner = [index(_plus(y, i)), index(_plus(x, j))]
                 read = vector.transfer_read(pixels, bordered, corner, along_a_row, scalar(integer(8), 0), [True])
                 total = arith.addi(total, arith.muli(extend(wide, read), weight))
             return [vector.TransferWriteOp(sums.type, total, sums, [y, x], along_a_row, [False]).result]
@@ -45,7 +47,7 @@ def correlate(image: ir.Value, kernel: ir.Value, window: Window, shape: Sequence
     return loop(shape[0], [empty(shape, integer(32))], row)[0]
 
 
-def _bordered(image: ir.Value, window: Window, shape: Sequence[Size]) -> ir.Value:
+def _bordered(image: ir.Value[ir.RankedTensorType], window: Window, shape: Sequence[Size]) -> ir.Value:
     ends = [arith.subi(index(length), index(1)) for length in sizes(image)]
     has_pixels = arith.cmpi(arith.CmpIPredicate.sge, arith.minsi(*ends), index(0))
 

@@ -164,7 +164,11 @@ class MemRefType(ShapedType):
     memory_space: Attribute | None
     @staticmethod
     def get(
-        shape: Sequence[int], element_type: Type, layout: Attribute | None = None, memory_space: Attribute | None = None
+        shape: Sequence[int],
+        element_type: Type,
+        layout: Attribute | None = None,
+        memory_space: Attribute | None = None,
+        loc: Location | None = None,
     ) -> MemRefType: ...
     def get_strides_and_offset(self) -> tuple[list[int], int]: ...
 
@@ -179,6 +183,7 @@ class VectorType(ShapedType):
 
 class AffineExpr:
     def __add__(self, other: AffineExpr | int, /) -> AffineExpr: ...
+    def __radd__(self, other: int, /) -> AffineExpr: ...
     def __mul__(self, other: AffineExpr | int, /) -> AffineExpr: ...
     @staticmethod
     def get_floor_div(lhs: AffineExpr, rhs: AffineExpr | int, /) -> AffineExpr: ...
@@ -280,6 +285,9 @@ class DenseBoolArrayAttr(Attribute, _List[bool]):
     @staticmethod
     def get(values: Sequence[bool]) -> DenseBoolArrayAttr: ...
 
+class DenseI8ArrayAttr(Attribute, _List[int]): ...
+class DenseI16ArrayAttr(Attribute, _List[int]): ...
+
 class DenseI32ArrayAttr(Attribute, _List[int]):
     @staticmethod
     def get(values: Sequence[int]) -> DenseI32ArrayAttr: ...
@@ -320,6 +328,7 @@ class Value(Generic[_Type_co]):
     def type(self) -> _Type_co: ...
     @property
     def owner(self) -> OpView | Block: ...
+    context: Context
     uses: Iterator[OpOperand]
     location: Location
     def set_type(self, type: Type) -> None: ...
@@ -439,6 +448,7 @@ class _OperationBase:
 class Operation(_OperationBase):
     name: str
     block: Block
+    successors: Sequence[Block]
     @staticmethod
     def create(
         name: str,

@@ -1,6 +1,6 @@
 """All that a plugin's `block.py` imports. docs/plugins.md describes it."""
 
-from systolab.compiler.dialect.contraction import Contraction
+from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.ir.bindings import arith, ext, ir, math, scf, tensor, vector
 from systolab.compiler.ir.build import empty, filled, index, integer, product, scalar, size, sizes
 from systolab.compiler.ir.constants import constant_array, tensor_constant
@@ -9,11 +9,13 @@ from systolab.plugins.builders import call, elementwise, generate, host_work, is
 from systolab.plugins.dialect import Block, Operation, Type
 from systolab.sim.stream.ports import Hardware, Port, Stream
 
-Operand, Result = ext.Operand, ext.Result
+Operand = ext.Operand
+Result = ext.Result
 
 __all__ = [
     "Block",
     "Contraction",
+    "ContractionOp",
     "Hardware",
     "Operand",
     "Operation",

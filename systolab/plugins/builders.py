@@ -8,7 +8,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir, scf
 from systolab.compiler.ir.indexing import identity
 from systolab.compiler.ir.origin import origin_of
-from systolab.compiler.ir.query import Size
+from systolab.compiler.ir.query import Size, shaped_type
 
 
 def is_tensor(value: ir.Value, *elements: str, rank: int | None = None) -> bool:
@@ -38,7 +38,7 @@ def host_work(op: ir.OpView, name: str, reason: str) -> ir.Location:
 
 def elementwise(inputs: Sequence[ir.Value], element: ir.Type, compute: Callable[..., ir.Value]) -> ir.Value:
     """A new tensor with the shape of the inputs. `compute` takes an element of each."""
-    operands = [(value, identity(value.type.rank)) for value in inputs]
+    operands = [(value, identity(shaped_type(value).rank)) for value in inputs]
     return build.tabulate(build.sizes(inputs[0]), element, operands, compute)
 
 

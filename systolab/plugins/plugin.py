@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from systolab.compiler.blocks.driver_calls import C_FUNCTION
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
@@ -10,7 +11,7 @@ from systolab.compiler.ir import symbols
 from systolab.compiler.ir.bindings import ir, tensor
 from systolab.compiler.ir.diagnostics import diagnosed
 from systolab.compiler.ir.origin import keep_on_host, origin_of
-from systolab.compiler.ir.query import Size, element_type, find, replace_op
+from systolab.compiler.ir.query import Size, element_type, find, parent, replace_op, string_attribute
 from systolab.compiler.ir.retyping import retype
 from systolab.compiler.ir.structured import Structured
 from systolab.compiler.placement import report_rows
@@ -72,11 +73,11 @@ class Plugin:
         for op in find(module, self.block.matches.__contains__):
             if origin_of(op).reason:
                 continue
-            earlier = self._own(op.operation.parent)
+            earlier = self._own(parent(op))
             with blaming(self.name), ir.InsertionPoint(op), origin_of(op).location():
                 if (values := self.block.match(op)) is None:
                     continue
-                for position, new in enumerate(new for new in self._own(op.operation.parent) if new not in earlier):
+                for position, new in enumerate(new for new in self._own(parent(op)) if new not in earlier):
                     with ir.InsertionPoint(new):
                         report_rows.claim(self.name, 0 if position else _macs(op))
                     new.attributes[_HAS_ROW] = ir.UnitAttr.get()
@@ -119,7 +120,7 @@ class Plugin:
         yield from (f"{file} is missing" for file in (self.folder / "driver.c", *files) if not file.is_file())
 
     def _own(self, root: ir.Operation) -> list[Operation]:
-        return find(root, lambda name: name.startswith(f"{self.name}."))
+        return cast(list[Operation], find(root, lambda name: name.startswith(f"{self.name}.")))
 
     def _lower(self, op: Operation, lowering: str) -> None:
         operands = [_reinterpreted(operand, self._stored(operand)) for operand in op.operands]
@@ -157,9 +158,9 @@ class Plugin:
         if kind is None:
             return element
         with blaming(self.name), diagnosed():
-            if not kind.storage:
+            if not (storage := getattr(kind, "storage", "")):
                 raise InputError(f"{element} has no `storage`")
-            return ir.Type.parse(kind.storage)
+            return ir.Type.parse(storage)
 
 
 def _reinterpreted(value: ir.Value, kind: ir.Type) -> ir.Value:
@@ -170,7 +171,7 @@ def _reinterpreted(value: ir.Value, kind: ir.Type) -> ir.Value:
 
 
 def _c_functions(module: ir.Operation) -> set[str]:
-    return {each.attributes[C_FUNCTION].value for each in symbols.functions(module) if C_FUNCTION in each.attributes}
+    return {string_attribute(each, C_FUNCTION) for each in symbols.functions(module) if C_FUNCTION in each.attributes}
 
 
 def _macs(op: ir.OpView) -> Size:

@@ -5,17 +5,17 @@ Run this after deallocation, which cannot see that a bare pointer keeps its buff
 
 from systolab.compiler.blocks.driver_calls import C_FUNCTION
 from systolab.compiler.ir import build, symbols
-from systolab.compiler.ir.bindings import arith, ir, memref
+from systolab.compiler.ir.bindings import arith, func, ir, memref
 from systolab.compiler.ir.diagnostics import error_at
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import find, string_attribute
 
 
 def run(root: ir.Operation) -> None:
     declared = {each.sym_name.value: each for each in symbols.functions(root) if C_FUNCTION in each.attributes}
-    for op in find(root, "func.call"):
+    for op in find(root, func.CallOp):
         if op.callee.value in declared:
             with ir.InsertionPoint(op), op.location:
-                function = declared[op.callee.value].attributes[C_FUNCTION].value
+                function = string_attribute(declared[op.callee.value], C_FUNCTION)
                 symbols.call_runtime(op, function, [_for_c(op, operand) for operand in op.operands])
             op.erase()
     for declaration in declared.values():

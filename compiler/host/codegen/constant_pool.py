@@ -4,7 +4,7 @@ from systolab.compiler.host.codegen.elf import Pieces
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import bytes_of
 from systolab.compiler.ir.diagnostics import error_at
-from systolab.compiler.ir.query import body, find
+from systolab.compiler.ir.query import attribute, body, find, int_attribute, string_attribute
 
 SYMBOL = "systolab_constants"
 ALIGNMENT = 1024
@@ -25,7 +25,7 @@ def extract(module: ir.Operation) -> Pieces:
         if data is None or len(data) < _LEAST_BYTES:
             continue
         padding = -size % ALIGNMENT
-        offsets[op.attributes["sym_name"].value] = size + padding
+        offsets[string_attribute(op, "sym_name")] = size + padding
         pool += [bytes(padding), data]
         size += padding + len(data)
         if size > _MOST_BYTES:
@@ -35,7 +35,7 @@ def extract(module: ir.Operation) -> Pieces:
     if pool:
         _declare(module, size)
         for op in find(module, "llvm.mlir.addressof"):
-            if (offset := offsets.get(op.attributes["global_name"].value)) is not None:
+            if (offset := offsets.get(attribute(op, "global_name", ir.FlatSymbolRefAttr).value)) is not None:
                 _point_into_pool(op, offset)
     return pool
 
@@ -44,8 +44,8 @@ def _is_private_constant(op: ir.OpView) -> bool:
     attributes = op.attributes
     if op.operation.name != "llvm.mlir.global" or "constant" not in attributes or "value" not in attributes:
         return False
-    alignment = attributes["alignment"].value if "alignment" in attributes else 1
-    is_plain = alignment <= ALIGNMENT and attributes["addr_space"].value == 0
+    alignment = int_attribute(op, "alignment") if "alignment" in attributes else 1
+    is_plain = alignment <= ALIGNMENT and int_attribute(op, "addr_space") == 0
     # The bindings cannot fetch complex numbers, which are structs here.
     return is_plain and "private" in str(attributes["linkage"]) and "struct" not in str(attributes["global_type"])
 

@@ -9,7 +9,7 @@ from systolab.compiler.ir.query import bits, find, replace_op
 
 
 def run(root: ir.Operation) -> None:
-    for op in find(root, ContractionOp.OPERATION_NAME):
+    for op in find(root, ContractionOp):
         with ir.InsertionPoint(op), op.location:
             replace_op(op, _lower(with_explicit_padding(Contraction.of(op), origin_of(op))))
 

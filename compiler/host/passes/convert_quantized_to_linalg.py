@@ -13,7 +13,7 @@ from systolab.compiler.host.windows import reduce_windows
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math
 from systolab.compiler.ir.indexing import identity
-from systolab.compiler.ir.query import find, integer_range, replace_op
+from systolab.compiler.ir.query import expect, find, integer_range, replace_op, shaped_type
 
 
 def run(root: ir.Operation) -> None:
@@ -39,9 +39,9 @@ def _requantize(op: Requantize) -> ir.Value:
         rounded = arith.fptosi(build.integer(32), math.roundeven(scaled))
         return build.cast(arith.addi(rounded, _i32(clamp.zero_point)), 8)
 
-    everywhere = identity(op.sums.type.rank)
-    inputs = [(op.sums, everywhere), (op.scale, everywhere[-1:] if op.scale.type.rank else ())]
-    return build.tabulate(op.sums.type.shape, build.integer(8), inputs, compute)
+    everywhere = identity(shaped_type(op.sums).rank)
+    inputs = [(op.sums, everywhere), (op.scale, everywhere[-1:] if shaped_type(op.scale).rank else ())]
+    return build.tabulate(shaped_type(op.sums).shape, build.integer(8), inputs, compute)
 
 
 def _add(op: QuantizedAdd) -> ir.Value:
@@ -53,7 +53,7 @@ def _add(op: QuantizedAdd) -> ir.Value:
         total = arith.addi(arith.shrsi(total, _i32(op.shift)), _i32(op.clamp.zero_point))
         return build.cast(arith.minsi(arith.maxsi(total, _i32(op.clamp.low)), _i32(op.clamp.high)), 8)
 
-    kind = op.result_type()
+    kind = expect(op.result_type(), ir.ShapedType)
     inputs = [(side.tensor, identity(kind.rank)) for side in (op.a, op.b)]
     return build.tabulate(kind.shape, kind.element_type, inputs, compute)
 

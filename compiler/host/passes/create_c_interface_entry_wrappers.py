@@ -8,6 +8,7 @@ from systolab.compiler.ir import build, symbols
 from systolab.compiler.ir.bindings import func, ir, memref
 from systolab.compiler.ir.constants import dtype_of
 from systolab.compiler.ir.diagnostics import error_at
+from systolab.compiler.ir.query import shaped_type
 
 
 def run(root: ir.Operation) -> None:
@@ -51,7 +52,7 @@ def _out_parameter(result: ir.Type) -> ir.Type:
 
 def _room_for(result: ir.Value, descriptor: ir.Value, wrapper: func.FuncOp) -> ir.Value:
     """The memref that a caller's descriptor points to, once the runtime has made it fit `result`."""
-    rank, element = result.type.rank, result.type.element_type
+    rank, element = shaped_type(result).rank, shaped_type(result).element_type
     dtype = dtype_of(element)
     if dtype is None:
         raise error_at(wrapper, f"C has no type for the elements of {result.type}")
@@ -60,5 +61,5 @@ def _room_for(result: ir.Value, descriptor: ir.Value, wrapper: func.FuncOp) -> i
         symbols.call_runtime(wrapper, "systolab_size_result", [descriptor, *numbers])
     fields = ir.Type.parse(f"!llvm.struct<(ptr, ptr, i64, array<{rank} x i64>, array<{rank} x i64>)>")
     loaded = ir.Operation.create("llvm.load", [fields], [descriptor]).result
-    kind = ir.MemRefType.get(result.type.shape, element)
+    kind = ir.MemRefType.get(shaped_type(result).shape, element)
     return ir.Operation.create("builtin.unrealized_conversion_cast", [kind], [loaded]).result

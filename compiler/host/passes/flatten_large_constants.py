@@ -5,7 +5,7 @@ import numpy as np
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import array_of, dense_attribute, dtype_of, is_resource
 from systolab.compiler.ir.diagnostics import error_at
-from systolab.compiler.ir.query import body
+from systolab.compiler.ir.query import body, expect
 
 _LARGE = 256
 
@@ -16,7 +16,7 @@ def run(root: ir.Operation) -> None:
             continue  # Complex numbers, which the bindings cannot fetch.
         value = op.attributes["value"]
         array = array_of(value) if isinstance(getattr(value, "type", None), ir.ShapedType) else None
-        if array is None and is_resource(value) and dtype_of(value.type.element_type):
+        if array is None and is_resource(value) and dtype_of(expect(value.type, ir.ShapedType).element_type):
             raise error_at(op, "this constant's resource is missing, was elided in print, or has the wrong length")
         if array is None or array.size < _LARGE:
             continue

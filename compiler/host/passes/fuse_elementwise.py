@@ -4,7 +4,7 @@ Upstream's pass does the fusing, and keeps the order of all arithmetic. It would
 inner loop, and cannot be told not to, so such values are hidden from it behind fences.
 """
 
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.indexing import loops_in
 from systolab.compiler.ir.query import find, producer, replace_op, static_shape
 from systolab.compiler.ir.structured import Structured, generalize
@@ -38,7 +38,7 @@ def _protect(nest: Structured) -> None:
     is_heavy = bool(nest.reduction) and any(_rereads(nest, position) for position in range(len(nest.inputs)))
     for position, value in enumerate(nest.inputs):
         is_made = (
-            isinstance(value.type, ir.RankedTensorType) and producer(value) and not producer(value, "arith.constant")
+            isinstance(value.type, ir.RankedTensorType) and producer(value) and not producer(value, arith.ConstantOp)
         )
         if is_made and (is_heavy or (_rereads(nest, position) and not _only_moves(value))):
             with ir.InsertionPoint(op), op.location:
@@ -64,5 +64,5 @@ def _only_moves(value: ir.Value) -> bool:
     )
 
 
-def _fence(value: ir.Value) -> ir.Operation:
+def _fence(value: ir.Value) -> ir.OpView:
     return ir.Operation.create(_FENCE, [value.type, ir.NoneType.get()], [value], {_MARK: ir.UnitAttr.get()})

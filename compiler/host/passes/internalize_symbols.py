@@ -2,7 +2,7 @@
 
 from systolab.compiler.ir import symbols
 from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import attribute, find
 
 _PREFIX = "program."
 _REFERENCES = {"func.call": "callee", "func.constant": "value"}
@@ -22,4 +22,5 @@ def run(root: ir.Operation) -> None:
             function.attributes["llvm.linkage"] = ir.Attribute.parse("#llvm.linkage<internal>")
     for op in find(root, _REFERENCES.__contains__):
         key = _REFERENCES[op.operation.name]
-        op.attributes[key] = ir.FlatSymbolRefAttr.get(names.get(op.attributes[key].value, op.attributes[key].value))
+        symbol = attribute(op, key, ir.FlatSymbolRefAttr).value
+        op.attributes[key] = ir.FlatSymbolRefAttr.get(names.get(symbol, symbol))

@@ -8,7 +8,7 @@ from systolab.compiler.ir.symbols import call_runtime
 
 
 def run(root: ir.Operation) -> None:
-    for op in find(root, AccountOp.OPERATION_NAME):
+    for op in find(root, AccountOp):
         with ir.InsertionPoint(op), op.location:
             call_runtime(op, "systolab_account", [build.index(op.row.value), op.macs])
         op.erase()

@@ -10,30 +10,30 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, memref, scf
 from systolab.compiler.ir.constants import dtype_of
 from systolab.compiler.ir.indexing import identity
-from systolab.compiler.ir.query import Size, find, static_shape
+from systolab.compiler.ir.query import Size, find, memref_type, shaped_type, static_shape
 
 
 def run(root: ir.Operation) -> None:
-    for op in find(root, "memref.copy"):
-        kinds = op.source.type, op.target.type
-        if any(isinstance(kind, ir.UnrankedMemRefType) for kind in kinds) or all(map(_is_row_major, kinds)):
+    for op in find(root, memref.CopyOp):
+        ranked = [kind for kind in (op.source.type, op.target.type) if isinstance(kind, ir.MemRefType)]
+        if len(ranked) < 2 or all(map(_is_row_major, ranked)):
             continue
         dense = min(_dense_axes(op.source), _dense_axes(op.target))
-        dtype = dtype_of(op.source.type.element_type)
+        dtype = dtype_of(shaped_type(op.source).element_type)
         with ir.InsertionPoint(op), op.location:
             if dense and dtype is not None:
                 sizes = build.sizes(op.source)
                 sides = [_Addresses(value, dtype.itemsize) for value in (op.target, op.source)]
                 _copy_rows(sides, sizes[:-dense], [], build.product([dtype.itemsize, *sizes[-dense:]]))
             else:
-                everywhere = identity(op.source.type.rank)
+                everywhere = identity(shaped_type(op.source).rank)
                 build.generic([(op.source, everywhere)], (op.target, everywhere), lambda element, _: element)
         op.erase()
 
 
 class _Addresses:
     def __init__(self, value: ir.Value, element_bytes: int) -> None:
-        rank = value.type.rank
+        rank = memref_type(value).rank
         _, self._offset, *numbers = memref.ExtractStridedMetadataOp(value).results
         self._strides, self._element_bytes = numbers[rank:], element_bytes
         fields = ir.Type.parse(f"!llvm.struct<(ptr, ptr, i64, array<{rank} x i64>, array<{rank} x i64>)>")
@@ -44,7 +44,7 @@ class _Addresses:
         ).result
 
     def of_row(self, indices: Sequence[ir.Value]) -> ir.Value:
-        offset = self._offset
+        offset: ir.Value = self._offset
         for index, stride in zip(indices, self._strides, strict=False):
             offset = arith.addi(offset, arith.muli(index, stride))
         attributes = {
@@ -68,15 +68,16 @@ def _copy_rows(sides: Sequence[_Addresses], sizes: Sequence[Size], indices: list
 
 def _dense_axes(value: ir.Value) -> int:
     """How many of the last axes are known to lie in one run of memory."""
-    if _is_row_major(value.type):
-        return int(value.type.rank)
-    if value.type.memory_space is not None or not isinstance(value.type.layout, ir.StridedLayoutAttr):
+    kind = memref_type(value)
+    if _is_row_major(kind):
+        return kind.rank
+    if kind.memory_space is not None or not isinstance(kind.layout, ir.StridedLayoutAttr):
         return 0
-    shape = static_shape(value)
+    shape, strides = static_shape(value), kind.layout.strides
 
     def is_dense(axis: int) -> bool:
         later = shape[axis + 1 :]
-        return None not in later and value.type.layout.strides[axis] == build.product(size or 0 for size in later)
+        return None not in later and strides[axis] == build.product(size or 0 for size in later)
 
     return len(list(takewhile(is_dense, reversed(range(len(shape))))))
 

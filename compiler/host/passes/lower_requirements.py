@@ -5,16 +5,16 @@ from itertools import count
 
 from systolab.compiler.dialect.require import RequireOp
 from systolab.compiler.ir import build, symbols
-from systolab.compiler.ir.bindings import arith, ir, scf
+from systolab.compiler.ir.bindings import arith, cf, ir, scf
 from systolab.compiler.ir.origin import describe
-from systolab.compiler.ir.query import body, find
+from systolab.compiler.ir.query import body, expect, find
 
 _REFUSE = "systolab_refuse"
 """It takes a format and any number of arguments, so only the LLVM dialect can call it."""
 
 
 def run(root: ir.Operation) -> None:
-    ops = find(root, (RequireOp.OPERATION_NAME, "cf.assert").__contains__)
+    ops = find(root, RequireOp, cf.AssertOp)
     if not ops:
         return
     if (namesake := symbols.lookup(root, _REFUSE)) is not None:
@@ -37,9 +37,9 @@ def run(root: ir.Operation) -> None:
 def _format(op: ir.OpView) -> str:
     """For `printf`, to which no percent sign of the user's may mean anything."""
     place = f"{where}: " if (where := describe(op.location)) else ""
-    if not isinstance(op, RequireOp):
+    if isinstance(op, cf.AssertOp):
         return f"{place}assertion failed: {op.msg.value_bytes.decode(errors='replace')}\0".replace("%", "%%")
-    message: str = op.message.value.replace("%", "%%").format(*["%lld"] * (len(op.operands) - 1))
+    message = expect(op, RequireOp).message.value.replace("%", "%%").format(*["%lld"] * (len(op.operands) - 1))
     return f"{place.replace('%', '%%')}{message}\0"
 
 

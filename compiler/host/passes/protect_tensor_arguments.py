@@ -9,4 +9,4 @@ def run(root: ir.Operation) -> None:
     for function in filter(symbols.is_public, symbols.functions(root)):
         is_tensor = [isinstance(kind, ir.RankedTensorType) for kind in function.type.inputs]
         if any(is_tensor):
-            function.arg_attrs = [read_only if flag else ir.DictAttr.get({}) for flag in is_tensor]
+            function.arg_attrs = ir.ArrayAttr.get([read_only if flag else ir.DictAttr.get({}) for flag in is_tensor])

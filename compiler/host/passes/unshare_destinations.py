@@ -5,7 +5,7 @@ analysis that takes cubic time in their number.
 """
 
 from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import find, parent
 
 
 def run(root: ir.Operation) -> None:
@@ -21,5 +21,5 @@ def run(root: ir.Operation) -> None:
 def _beside(op: ir.OpView, user: ir.Operation) -> ir.Operation:
     """What holds `user` and has the same parent as `op`: a copy must not enter a loop."""
     while user.parent != op.operation.parent:
-        user = user.parent
+        user = parent(user)
     return user

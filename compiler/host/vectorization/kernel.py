@@ -43,7 +43,8 @@ class Kernel:
             return _Operand(value, subscripts, step)
         order = [*(loop for loop in loops_in(subscripts) if loop != self._plan.lane), self._plan.lane]
         shape = [self._sizes[loop] for loop in order]
-        kind = ir.MemRefType.get(build.tensor_type(shape, element_type(value)).shape, element_type(value))
+        declared = [size if isinstance(size, int) else ir.ShapedType.get_dynamic_size() for size in shape]
+        kind = ir.MemRefType.get(declared, element_type(value))
         copy = memref.alloc(kind, [size for size in shape if not isinstance(size, int)], [])
         original = access(order.index(loop) for loop in loops_in(subscripts))
         build.generic([(value, original)], (copy, identity(len(order))), lambda element, _: element)
@@ -69,18 +70,18 @@ class Kernel:
     def _rows(self, point: Point, count: Size | None) -> None:
         """`count` is the number of lanes to use, if that is not all."""
         if not self._plan.inner:
-            self._block(point, [{}], count)
+            self._register_tile(point, [{}], count)
             return
         loop, rows = self._plan.inner[-1], self._plan.rows
 
-        def block(first: ir.Value, height: int) -> None:
-            self._block(point, [{loop: arith.addi(first, build.index(row))} for row in range(height)], count)
+        def row_group(first: ir.Value, height: int) -> None:
+            self._register_tile(point, [{loop: arith.addi(first, build.index(row))} for row in range(height)], count)
 
         whole = _rounded_down(self._sizes[loop], rows)
-        _loop(0, whole, rows, lambda first: block(first, rows))
-        _loop(whole, self._sizes[loop], 1, lambda first: block(first, 1))
+        _loop(0, whole, rows, lambda first: row_group(first, rows))
+        _loop(whole, self._sizes[loop], 1, lambda first: row_group(first, 1))
 
-    def _block(self, point: Point, rows: Sequence[Point], count: Size | None) -> None:
+    def _register_tile(self, point: Point, rows: Sequence[Point], count: Size | None) -> None:
         sums = [self._load(self._output, {**point, **row}, count) for row in rows]
         for row, total in zip(rows, self._reduce(self._nest.reduction, point, rows, count, sums), strict=True):
             indices = [_subscript(index, {**point, **row}) for index in self._output.subscripts]
@@ -104,7 +105,7 @@ class Kernel:
     def _step(self, point: Point, count: Size | None, total: ir.Value) -> ir.Value:
         """The operation's body, on vectors wherever its values differ from lane to lane."""
         *arguments, accumulator = self._nest.body.arguments
-        known = {accumulator: total}
+        known: dict[ir.Value, ir.Value] = {accumulator: total}
         for argument, operand in zip(arguments, self._inputs, strict=True):
             if any(True for _ in argument.uses):
                 known[argument] = self._load(operand, point, count)

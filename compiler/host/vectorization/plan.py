@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from systolab.compiler.contractions.aliasing import may_overlap
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.indexing import is_plain, loops_in
-from systolab.compiler.ir.query import element_type, static_shape
+from systolab.compiler.ir.query import bits, memref_type, static_shape
 from systolab.compiler.ir.structured import Structured
 
 _LANEWISE = frozenset(
@@ -86,7 +86,7 @@ def plan_for(nest: Structured, width: int, register_bytes: int, min_work: int) -
     count = sizes[inner[-1]] if inner else 1
     rows = next((rows for rows in _ROWS if count and count % rows == 0), min(count or _ROWS[0], _ROWS[0]))
     if not width:
-        width = (4 if rows == 1 else 2) * 8 * register_bytes // max(element_type(nest.outputs[0]).width, 32)
+        width = (4 if rows == 1 else 2) * 8 * register_bytes // max(bits(nest.outputs[0]), 32)
         width = min(width, 1 << ((sizes[lane] or width) - 1).bit_length())
     return Plan(nest, tuple(loop for loop in others if loop not in inner), lane, width, tuple(inner), rows, steps)
 
@@ -102,7 +102,7 @@ def _is_lanewise_reduction(nest: Structured) -> bool:
         all(step.operation.name in _LANEWISE for step in steps)
         and all(isinstance(value.type, ir.IntegerType | ir.FloatType) for value in values)
         # A vector packs narrower elements more tightly than memory does.
-        and all(argument.type.width in (8, 16, 32, 64) for argument in nest.body.arguments)
+        and all(bits(argument) in (8, 16, 32, 64) for argument in nest.body.arguments)
         and not any(may_overlap(nest.outputs[0], value) for value in nest.inputs)
     )
 
@@ -117,7 +117,7 @@ def _step(nest: Structured, position: int, lane: int) -> int | None:
     if lane not in loops_in(subscripts):
         return 0
     try:
-        is_dense = nest.op.operands[position].type.get_strides_and_offset()[0][-1] == 1
+        is_dense = memref_type(nest.op.operands[position]).get_strides_and_offset()[0][-1] == 1
     except RuntimeError:
         is_dense = False
     step = subscripts[-1].step(lane)

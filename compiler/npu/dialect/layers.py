@@ -6,7 +6,7 @@ from typing import Any
 from systolab.compiler.dialect.base import Accesses, Standalone, attribute_verifier, verifier
 from systolab.compiler.ir.bindings import ext, ir
 from systolab.compiler.ir.polynomial import number
-from systolab.compiler.ir.query import element_type, static_shape
+from systolab.compiler.ir.query import element_type, expect, shaped_type, static_shape
 from systolab.compiler.npu.dialect import records
 from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.scheduling.schedule import Schedule
@@ -24,7 +24,7 @@ class LayerOp(Standalone.Operation, name="npu_layer", traits=_DEVICE):
     @staticmethod
     def emit(layer: Layer, schedule: Schedule | None = None) -> "LayerOp":
         operands, attributes = records.write(layer)
-        op: LayerOp = ir.Operation.create(LayerOp.OPERATION_NAME, [], operands, attributes).opview
+        op = expect(ir.Operation.create(LayerOp.OPERATION_NAME, [], operands, attributes).opview, LayerOp)
         if schedule:
             op.set_schedule(schedule, layer)
         return op
@@ -126,7 +126,7 @@ def _element_faults(value: ir.Value) -> Iterator[str]:
 
 def _buffer_faults(buffer: ir.Value) -> Iterator[str]:
     if buffer.type != ir.MemRefType.get(
-        buffer.type.shape, buffer.type.element_type, loc=ir.Location.unknown(buffer.context)
+        shaped_type(buffer).shape, shaped_type(buffer).element_type, loc=ir.Location.unknown(buffer.context)
     ):
         yield f"needs a memref with the identity layout, but has {buffer.type}"
     yield from _element_faults(buffer)

@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, Flag
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
@@ -24,17 +24,18 @@ class _Field(NamedTuple):
     default: Any
 
 
-def write(record: Any) -> tuple[list[ir.Value], dict[str, ir.Attribute]]:
+def write(record: object) -> tuple[list[ir.Value], dict[str, ir.Attribute]]:
     """A dataclass or named tuple, as operands and attributes."""
     symbols: list[Symbol] = []
     integer = build.integer(64)
 
-    def attributes(record: Any) -> dict[str, ir.Attribute]:
-        values = ((name, getattr(record, name), field) for name, field in _fields(record.__class__).items())
+    def attributes(record: object) -> dict[str, ir.Attribute]:
+        kind: type = type(record)
+        values = ((name, getattr(record, name), field) for name, field in _fields(kind).items())
         named = {"step": ir.StringAttr.get(record.name())} if isinstance(record, Step) else {}
         return named | {name: attribute(value) for name, value, field in values if value != field.default}
 
-    def attribute(value: Any) -> ir.Attribute:
+    def attribute(value: object) -> ir.Attribute:
         if isinstance(value, Symbol):
             symbols.extend([] if value in symbols else [value])
             return ir.StringAttr.get(f"${symbols.index(value)}")
@@ -55,12 +56,11 @@ def write(record: Any) -> tuple[list[ir.Value], dict[str, ir.Attribute]]:
 def read(kind: type[Record], op: ir.OpView, resolve: Callable[[ir.Value], Number] = number, ignore: str = "") -> Record:
     """The inverse of `write`. Raises ValueError. `resolve` says what an operand stands for."""
     entries = [(name, op.attributes[name]) for name in op.attributes if "." not in name and name != ignore]
-    record: Record = _record(kind, entries, [resolve(operand) for operand in op.operands])
-    return record
+    return _record(kind, entries, [resolve(operand) for operand in op.operands])
 
 
-def _record(kind: type, entries: Iterable[tuple[str, ir.Attribute]], operands: Sequence[Number]) -> Any:
-    fields, values = _fields(kind), {}
+def _record(kind: type[Record], entries: Iterable[tuple[str, ir.Attribute]], operands: Sequence[Number]) -> Record:
+    fields, values = _fields(cast(type, kind)), {}
     for name, attribute in entries:
         if name not in fields:
             raise ValueError(f"has no field `{name}`; its fields: {', '.join(fields)}")
@@ -71,7 +71,7 @@ def _record(kind: type, entries: Iterable[tuple[str, ir.Attribute]], operands: S
     return kind(**values)
 
 
-def _value(name: str, kind: Any, attribute: ir.Attribute, operands: Sequence[Number]) -> Any:
+def _value(name: str, kind: Any, attribute: ir.Attribute, operands: Sequence[Number]) -> object:
     text = attribute.value if isinstance(attribute, ir.StringAttr) else ""
     if kind in (Number, int, bool):
         if isinstance(attribute, ir.BoolAttr if kind is bool else ir.IntegerAttr):

@@ -15,7 +15,7 @@ from systolab.compiler.ir.constants import constant_array, constant_int, tensor_
 from systolab.compiler.ir.indexing import Access, access, loops_in
 from systolab.compiler.ir.origin import Origin
 from systolab.compiler.ir.polynomial import number
-from systolab.compiler.ir.query import Size, bits, element_type
+from systolab.compiler.ir.query import Size, bits, element_type, expect, shaped_type
 from systolab.compiler.npu.lowering.bias import Read, bias_of
 from systolab.compiler.npu.lowering.epilogue import Epilogue
 from systolab.compiler.npu.lowering.layers import emit_layer
@@ -109,7 +109,7 @@ class _Attempt:
         layer = replace(layer, input_zero=_zero_point(c.lhs), weight_zero=_zero_point(c.rhs))
         tensors = {name: value for name, (value, _) in reads.items()}
         if epilogue.ops:
-            return emit_layer(layer, tensors, epilogue.ops[-1].result.type.shape)
+            return emit_layer(layer, tensors, shaped_type(epilogue.ops[-1].result).shape)
         result = emit_layer(layer, tensors, shape)
         if written != c.subscripts:
             order = [written.index(index) for index in c.subscripts]
@@ -119,7 +119,7 @@ class _Attempt:
     def _reads(self) -> dict[str, Read]:
         c = self.c
         reads = {"input": (c.lhs.tensor, c.lhs.subscripts), "weights": (c.rhs.tensor, c.rhs.subscripts)}
-        if c.rhs.zero_point_subscripts:
+        if c.rhs.zero_point is not None and c.rhs.zero_point_subscripts:
             reads["weight_zeros"] = c.rhs.zero_point, c.rhs.zero_point_subscripts
         if bias := bias_of(c, self._roles.column_loops[-1:]):
             reads["bias"] = bias
@@ -129,9 +129,9 @@ class _Attempt:
 
     def _scales(self, scales: ir.Value) -> Array:
         """The scales lie along the last axis of a reshaped result. That axis must merge the result's last axes."""
-        shape = self.c.init.type.shape
+        shape = shaped_type(self.c.init).shape
         for axis in reversed(range(len(shape))):
-            if prod(shape[axis:]) == scales.type.shape[0]:
+            if prod(shape[axis:]) == shaped_type(scales).shape[0]:
                 return Array(shape[axis:], self.c.subscripts[axis:], 4)
         raise Misfit
 
@@ -178,5 +178,5 @@ def _zero_point(side: Factor) -> Number:
     byte = tensor.extract(side.zero_point, [])
     value = (arith.index_castui if side.unsigned else arith.index_cast)(ir.IndexType.get(), byte)
     for step in (byte, value):
-        report_rows.mark_claimed(step.owner)
+        report_rows.mark_claimed(expect(step.owner, ir.OpView))
     return number(value)

@@ -8,7 +8,7 @@ import numpy as np
 from systolab.compiler.dialect.quantized import Addend, QuantizedAdd, QuantizedAddOp, Requantize, RequantizeOp
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array
-from systolab.compiler.ir.query import integer_range, producer, static_shape, users
+from systolab.compiler.ir.query import expect, integer_range, producer, static_shape, users
 from systolab.isa import steps as isa
 
 RESHAPES = "tensor.collapse_shape", "tensor.expand_shape", "tensor.cast"
@@ -74,7 +74,7 @@ def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
     add = QuantizedAdd.of(op)
     own, other = (add.a, add.b) if add.a.tensor == value else (add.b, add.a)
     # If both operands come from layers, the later layer does the add: the other's result is in memory by then.
-    rival = producer(source_of(other.tensor), RequantizeOp.OPERATION_NAME)
+    rival = producer(source_of(other.tensor), RequantizeOp)
     if rival and (path := _path_to_only_user(rival.result)) and isinstance(path[-1], QuantizedAddOp):
         return None
     least, most = integer_range(8, own.unsigned)
@@ -106,7 +106,7 @@ def source_of(value: ir.Value) -> ir.Value:
 
 def _path_to_only_user(value: ir.Value) -> tuple[ir.OpView, ...]:
     """The reshapes by which `value` reaches its only user, and that user, if they are all in its block."""
-    block, path = value.owner.operation.block, []
+    block, path = expect(value.owner, ir.OpView).operation.block, []
     while len(found := set(users(value))) == 1 and (user := found.pop()).operation.block == block:
         path.append(user)
         if user.operation.name not in RESHAPES:

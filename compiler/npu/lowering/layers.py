@@ -12,11 +12,12 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant
 from systolab.compiler.ir.polynomial import number
-from systolab.compiler.ir.query import Size, integer_range
+from systolab.compiler.ir.query import Size, expect, integer_range, shaped_type
 from systolab.compiler.npu.dialect.layers import AllocateOp, DownloadOp, LayerOp, UploadOp
 from systolab.compiler.npu.layer import Axis, Layer, Operand
 from systolab.compiler.npu.lowering.epilogue import Epilogue
 from systolab.isa.machine import Kind
+from systolab.isa.numbers import Number
 
 _FULL_ROW = 64
 """Bytes: a multiple of every `dim`, and of every bus word."""
@@ -36,15 +37,15 @@ def emit_layer(layer: Layer, tensors: Mapping[str, ir.Value], shape: Sequence[Si
 
 def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
     """The result of the epilogue's last operation, or the pool's own if it has none."""
-    batch, rows, pixels, channels = pool.image.type.shape
-    shape = (epilogue.ops[-1].result.type if epilogue.ops else pool.result_type()).shape
+    batch, rows, pixels, channels = shaped_type(pool.image).shape
+    shape = expect(epilogue.ops[-1].result.type if epilogue.ops else pool.result_type(), ir.ShapedType).shape
     height, width = _axis(pool.height, rows), _axis(pool.width, pixels)
     zero = pool.zero_point
     if pool.kind == "max":
         zero = integer_range(8, pool.unsigned)[0]
         epilogue = Epilogue.passing_bytes(pool.unsigned, zero)
 
-    def image(rows: Any, pixels: Any, size: int) -> Operand:
+    def image(rows: Number, pixels: Number, size: int) -> Operand:
         pixel = channels * size
         return Operand(0, y=pixels * pixel, x=pixel, n=size, repeats=(rows * pixels * pixel,))
 
@@ -69,7 +70,7 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
 
 def emit_add(add: QuantizedAdd) -> ir.Value:
     """One operand passes through the array as it is, and the other is the residual."""
-    shape = add.a.tensor.type.shape
+    shape = shaped_type(add.a.tensor).shape
     count = prod(shape)
     # The row length may be any factor of the count. Prefer one that fills the array's lanes, and then a long one.
     lengths = [gcd(count, _FULL_ROW), *(prod(shape[axis:]) for axis in reversed(range(len(shape))))]

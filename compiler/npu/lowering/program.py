@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.polynomial import value_of
 from systolab.compiler.ir.query import producer
 from systolab.compiler.npu.dialect.layers import LayerOp, UploadOp
@@ -28,9 +28,9 @@ def constant_weights(layer: Layer) -> UploadOp | None:
         return None
     lengths = [length for axis, length in extents(layer).items() if axis not in ("m", "x")]
     counts = [count for count, stride in zip(layer.repeats, w.repeats, strict=True) if stride != 0]
-    upload = producer(value_of(w.buffer), UploadOp.OPERATION_NAME)
+    upload = producer(value_of(w.buffer), UploadOp)
     is_static = all(isinstance(number, int) for number in (*lengths, *counts, w.offset, w.n, w.tap, w.c, *w.repeats))
-    return upload if upload and is_static and producer(upload.tensor, "arith.constant") else None
+    return upload if upload and is_static and producer(upload.tensor, arith.ConstantOp) else None
 
 
 def as_it_will_run(op: LayerOp) -> Layer:

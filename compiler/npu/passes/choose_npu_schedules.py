@@ -10,7 +10,7 @@ from systolab.compiler.dialect.account import ClaimOp
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.faults import working_on
 from systolab.compiler.ir.origin import describe, is_called, origin_of
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import expect, find
 from systolab.compiler.npu.dialect.layers import LayerOp
 from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.lowering.program import as_it_will_run, npu_target
@@ -30,10 +30,11 @@ def run(root: ir.Operation, *, target: Target) -> None:
 def choose_schedules(root: ir.Operation, target: NpuTarget, overrides: Mapping[str, str]) -> None:
     """`overrides` change the choice for the operations with these names or locations."""
     claim, places, used = None, [], set()
-    for op in find(root, (ClaimOp.OPERATION_NAME, LayerOp.OPERATION_NAME).__contains__):
-        if isinstance(op, ClaimOp):
-            claim = op if op.accelerator.value == "npu" else claim
+    for found in find(root, ClaimOp, LayerOp):
+        if isinstance(found, ClaimOp):
+            claim = found if found.accelerator.value == "npu" else claim
             continue
+        op = expect(found, LayerOp)
         with working_on(op):
             layer, origin = as_it_will_run(op), origin_of(op)
             schedule = op.schedule(layer) or choose(layer, target)
@@ -52,7 +53,7 @@ def choose_schedules(root: ir.Operation, target: NpuTarget, overrides: Mapping[s
                 with working_on(op):
                     details["predicted_cycles_alone"] = cycles_alone(layer, schedule, target)
             with ir.InsertionPoint(claim), claim.location:
-                report_rows.claim("npu", claim.macs, details)
+                report_rows.claim("npu", expect(claim.macs, ir.Value), details)
             claim.erase()
             claim = None
 

@@ -13,7 +13,7 @@ from systolab.target.base import Target
 
 
 def run(root: ir.Operation, *, target: Target) -> None:
-    for op in find(root, LayerOp.OPERATION_NAME):
+    for op in find(root, LayerOp):
         layer = op.layer()
         schedule = op.schedule(layer)
         if schedule is None:

@@ -19,17 +19,17 @@ from systolab.isa.calls import MAX_COUNT
 
 
 def run(root: ir.Operation) -> None:
-    for op in find(root, (ContractionOp.OPERATION_NAME, PoolOp.OPERATION_NAME).__contains__):
+    for op in find(root, ContractionOp, PoolOp):
         with working_on(op):
             if isinstance(op, ContractionOp):
                 _convert_contraction(op)
-            else:
+            elif isinstance(op, PoolOp):
                 _convert_pool(op)
-    for op in find(root, QuantizedAddOp.OPERATION_NAME):
+    for op in find(root, QuantizedAddOp):
         if 0 not in static_shape(op.result):
             with working_on(op):
                 _claim(op, Epilogue(), lambda op=op: emit_add(QuantizedAdd.of(op)))  # type: ignore[misc]
-    for op in find(root, RequantizeOp.OPERATION_NAME):
+    for op in find(root, RequantizeOp):
         keep_on_host(op, "the npu requantizes sums only on their way out of the array")
 
 

@@ -14,12 +14,12 @@ from systolab.compiler.npu.dialect.layers import AllocateOp, CopyInOp, CopyOutOp
 
 def run(root: ir.Operation) -> None:
     holds: dict[ir.Block, dict[ir.Operation, ir.Operation]] = {}
-    for op in find(root, AllocateOp.OPERATION_NAME):
+    for op in find(root, AllocateOp):
         uses = uses_in_order(op.address)
-        if uses is None or any(use.name == FreeOp.OPERATION_NAME for use in uses):
+        if uses is None or any(isinstance(use.opview, FreeOp) for use in uses):
             continue
         block, last = op.operation.block, uses[-1] if uses else op.operation
-        if any(find(use, LayerOp.OPERATION_NAME) for use in uses):
+        if any(find(use, LayerOp) for use in uses):
             if block not in holds:
                 holds[block] = _last_copies_before_drains(block)
             last = holds[block].get(last, last)
@@ -37,7 +37,7 @@ def _last_copies_before_drains(block: ir.Block) -> dict[ir.Operation, ir.Operati
         since_drain.append(op.operation)
         if isinstance(op, LayerOp):
             being_written.add(value_of(op.layer().output.buffer))
-        elif find(op, CopyInOp.OPERATION_NAME):
+        elif find(op, CopyInOp):
             last_copy = len(since_drain) - 1
         elif isinstance(op, CopyOutOp) and op.address in being_written:
             found |= dict.fromkeys(since_drain[:last_copy], since_drain[last_copy])

@@ -7,10 +7,10 @@ as they can. The report lists every copy but those of constants, and one for eac
 from collections.abc import Callable, Iterable
 
 from systolab.compiler.ir import symbols
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, bufferization, func, ir
 from systolab.compiler.ir.ordering import block_of, uses_in_order
 from systolab.compiler.ir.origin import origin_of
-from systolab.compiler.ir.query import body, enclosing, find, producer, replace_op, users
+from systolab.compiler.ir.query import body, enclosing, find, parent, producer, replace_op, users
 from systolab.compiler.npu.dialect.layers import DownloadOp, UploadOp
 from systolab.compiler.npu.lowering.epilogue import RESHAPES, source_of
 from systolab.compiler.placement import report_rows
@@ -18,46 +18,48 @@ from systolab.compiler.placement import report_rows
 
 def run(root: ir.Operation) -> None:
     uploads = _merge_uploads(root)
-    downloads = [op for op in find(root, DownloadOp.OPERATION_NAME) if _sink(op)]
+    downloads = [op for op in find(root, DownloadOp) if _sink(op)]
 
     unspent = _Allowance(root)
     for op in uploads:
-        if producer(op.tensor, "arith.constant") or unspent.take(op, _inputs_behind):
+        if producer(op.tensor, arith.ConstantOp) or unspent.take(op, _inputs_behind):
             report_rows.mark_claimed(op)
         else:
             op.operation.location = origin_of(op).host_work("copy to DMA memory", "the host made this operand")
-        if (view := producer(op.tensor, "bufferization.to_tensor")) and _is_strided(view.operands[0]):
+        if (view := producer(op.tensor, bufferization.ToTensorOp)) and _is_strided(view.operands[0]):
             with (
                 ir.InsertionPoint(op),
                 origin_of(op).host_work("gather", "a copy to DMA memory takes adjacent elements"),
             ):
                 report_rows.list_host_work()
-    for op in downloads:
-        if unspent.take(op, _outputs_ahead):
-            report_rows.mark_claimed(op)
+    for download in downloads:
+        if unspent.take(download, _outputs_ahead):
+            report_rows.mark_claimed(download)
         else:
-            op.operation.location = origin_of(op).host_work("copy from DMA memory", "the host needs this result")
-        for user in users(op.tensor):
+            download.operation.location = origin_of(download).host_work(
+                "copy from DMA memory", "the host needs this result"
+            )
+        for user in users(download.tensor):
             if user.operation.name == "bufferization.materialize_in_destination" and _is_strided(user.operands[1]):
                 with (
                     ir.InsertionPoint(user),
-                    origin_of(op).host_work("scatter", "a copy from DMA memory gives adjacent elements"),
+                    origin_of(download).host_work("scatter", "a copy from DMA memory gives adjacent elements"),
                 ):
                     report_rows.list_host_work()
 
 
 def _merge_uploads(root: ir.Operation) -> list[UploadOp]:
     uploads: dict[ir.Value, UploadOp] = {}
-    for op in find(root, UploadOp.OPERATION_NAME):
+    for op in find(root, UploadOp):
         source = source_of(op.tensor)
-        earlier = uploads.get(source) or producer(source, DownloadOp.OPERATION_NAME)
+        earlier = uploads.get(source) or producer(source, DownloadOp)
         if earlier:
             replace_op(op, earlier.address)
             continue
         op.operands[0], uploads[source] = source, op
-        if producer(source, "arith.constant"):
+        if constant := producer(source, arith.ConstantOp):
             # Memory that no command has used yet can be written without draining the queues.
-            source.owner.move_before(body(enclosing(op, "func.func")).operations[0])
+            constant.move_before(body(enclosing(op, "func.func")).operations[0])
         if definition := producer(source):
             op.move_after(definition)
         else:
@@ -95,12 +97,12 @@ class _Allowance:
 
     def __init__(self, root: ir.Operation) -> None:
         entries = [
-            function for function in find(root, "func.func") if symbols.is_public(function) and not function.is_external
+            function for function in find(root, func.FuncOp) if symbols.is_public(function) and not function.is_external
         ]
         self._blocks = [body(function) for function in entries]
         self._spent: set[_Port] = set()
 
-    def take(self, copy: ir.OpView, ports: Callable[[ir.Value], Iterable[_Port]]) -> bool:
+    def take(self, copy: UploadOp | DownloadOp, ports: Callable[[ir.Value], Iterable[_Port]]) -> bool:
         runs_once = copy.operation.block in self._blocks
         port = next((port for port in ports(copy.tensor) if port not in self._spent), None) if runs_once else None
         self._spent |= {port} if port else set()
@@ -138,7 +140,7 @@ def _outputs_ahead(value: ir.Value) -> list[_Port]:
                 found.append((op.operands[use.operand_number], use.operand_number))
             elif op.name == "bufferization.materialize_in_destination" and not op.results:
                 found.append((op.operands[1], 0))
-            results = op.parent.results if op.name.endswith(".yield") else op.results
+            results = parent(op).results if op.name.endswith(".yield") else op.results
             pending += [result for result in results if result not in seen]
             seen.update(results)
     return found

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +11,20 @@ from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array, tensor_constant
 from systolab.compiler.ir.faults import working_on
 from systolab.compiler.ir.polynomial import number
-from systolab.compiler.ir.query import find, users
+from systolab.compiler.ir.query import expect, find, users
 from systolab.compiler.npu.dialect.layers import LayerOp, UploadOp
-from systolab.compiler.npu.layer import Operand
+from systolab.compiler.npu.layer import Layer, Operand
 from systolab.compiler.npu.lowering.program import constant_weights
 
 
 def run(root: ir.Operation) -> None:
-    for op in find(root, LayerOp.OPERATION_NAME):
+    for op in find(root, LayerOp):
         layer = op.layer()
         schedule, upload = op.schedule(layer), constant_weights(layer)
         if schedule is None or upload is None or (weights := constant_array(upload.tensor)) is None:
             continue
         with working_on(op):
-            tiled, repeats = _tiled(weights, layer, schedule.n)
+            tiled, repeats = _tiled(weights, cast(Layer[int], layer), schedule.n)
         with ir.InsertionPoint(upload), upload.location:
             address = UploadOp(ir.IndexType.get(), tensor_constant(tiled)).address
         with ir.InsertionPoint(op), op.location:
@@ -34,12 +34,13 @@ def run(root: ir.Operation) -> None:
         op.erase()
         for unused in (upload.result, upload.operands[0]):
             if not users(unused):
-                unused.owner.erase()
+                expect(unused.owner, ir.OpView).erase()
 
 
-def _tiled(weights: NDArray[Any], layer: Any, columns: int) -> tuple[NDArray[Any], tuple[int, ...]]:
+def _tiled(weights: NDArray[Any], layer: Layer[int], columns: int) -> tuple[NDArray[Any], tuple[int, ...]]:
     """The weights, and their new stride for each of the layer's repeats."""
     w = layer.weights
+    assert w is not None
     counts = [count if stride else 1 for count, stride in zip(layer.repeats, w.repeats, strict=True)]
     shape = [*counts, layer.height.taps * layer.width.taps, layer.channels, layer.columns]
     view = np.ndarray(shape, np.int8, np.ascontiguousarray(weights).data, w.offset, (*w.repeats, w.tap, w.c, w.n))

@@ -10,15 +10,15 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir, scf
 from systolab.compiler.ir.faults import working_on
 from systolab.compiler.ir.origin import Origin, keep_on_host, origin_of
-from systolab.compiler.ir.query import find, producer, replace_op, static_shape
+from systolab.compiler.ir.query import Size, expect, find, replace_op, static_shape
 from systolab.compiler.ir.structured import generalize
 from systolab.compiler.placement import report_rows
 
 
 def run(root: ir.Operation) -> None:
-    for op in find(root, "linalg.matmul"):
-        generalize(op)
-    for op in find(root, ContractionOp.OPERATION_NAME):
+    for matmul in find(root, "linalg.matmul"):
+        generalize(matmul)
+    for op in find(root, ContractionOp):
         contraction, origin = Contraction.of(op), origin_of(op)
         if contraction.is_depthwise:
             keep_on_host(op, "a depthwise convolution would use one column of each tile")
@@ -35,7 +35,7 @@ def _multiply(matmul: Contraction, origin: Origin) -> ir.Value:
         with origin.host_work("pad edge tiles", "the array takes whole tiles"):
             report_rows.list_host_work()
     result = _each_of_batch(*operands) if matmul.batch else build.named("linalg.matmul", operands[:2], matmul.init)
-    report_rows.mark_claimed(producer(result))
+    report_rows.mark_claimed(expect(result.owner, ir.OpView))
     return result
 
 
@@ -43,7 +43,8 @@ def _each_of_batch(lhs: ir.Value, rhs: ir.Value, init: ir.Value) -> ir.Value:
     count, *shape = build.sizes(init)
     loop = scf.ForOp(build.index(0), build.index(count), build.index(1), [init])
     with ir.InsertionPoint(loop.body):
-        corner, results = [loop.induction_variable, 0, 0], loop.inner_iter_args[0]
+        corner: list[Size] = [loop.induction_variable, 0, 0]
+        results = loop.inner_iter_args[0]
         a, b = (build.sliced(value, corner, [1, *build.sizes(value)[1:]], drop=1) for value in (lhs, rhs))
         product = build.named("linalg.matmul", [a, b], build.sliced(results, corner, [1, *shape], drop=1))
         scf.YieldOp([build.inserted(product, results, corner, [1, *shape])])

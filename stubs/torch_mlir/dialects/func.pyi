@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Literal
 
 from torch_mlir import ir
 
@@ -10,6 +11,8 @@ class CallOp(ir.OpView):
         calleeOrResults: FuncOp | Sequence[ir.Type],
         argumentsOrCallee: Sequence[ir.Value] | str,
         arguments: Sequence[ir.Value] | None = None,
+        *,
+        ip: ir.InsertionPoint | None = None,
     ) -> None: ...
 
 class ConstantOp(ir.OpView):
@@ -37,7 +40,7 @@ class FuncOp(ir.OpView):
         *,
         visibility: str | None = None,
         loc: ir.Location | None = None,
-        ip: ir.InsertionPoint | None = None,
+        ip: ir.InsertionPoint | Literal[False] | None = None,
     ) -> None: ...
     def add_entry_block(self) -> ir.Block: ...
 
