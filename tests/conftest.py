@@ -1,25 +1,29 @@
 """What all tests share: one seed, which is printed and can be replayed, and ways to run the commands."""
 
-import os
 import subprocess
 import sys
 import zlib
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from systolab.cli.main import app
 from tests.programs import matmul
-
-SEED = int(os.environ.get("SYSTOLAB_TEST_SEED", "1"))
+from tests.seed import SEED, generator
 
 settings.register_profile(
-    "seeded", deadline=None, database=None, derandomize=True, suppress_health_check=list(HealthCheck)
+    "seeded", deadline=None, database=None, derandomize=False, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    """Hypothesis draws from the same seed, unless `--hypothesis-seed` gives it another."""
+    if config.option.hypothesis_seed is None:
+        config.option.hypothesis_seed = str(SEED)
 
 
 def pytest_report_header():
@@ -30,7 +34,7 @@ def pytest_report_header():
 def rng(request):
     """A generator that depends on the seed and on the test's name alone, so a test replays by itself."""
     print(f"replay with: SYSTOLAB_TEST_SEED={SEED} pytest '{request.node.nodeid}'")
-    return np.random.default_rng([SEED, zlib.crc32(request.node.nodeid.encode())])
+    return generator(zlib.crc32(request.node.nodeid.encode()))
 
 
 @pytest.fixture

@@ -4,10 +4,12 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from tests.seed import generator
+
 
 def save_three_layers(path, names=("first", "second", "third"), **options):
     """Three 1×1 convolutions of 16 → 32 → 128 → 8 channels, so the second is the slowest."""
-    rng, channels = np.random.default_rng(0), (16, 32, 128, 8)
+    rng, channels = generator(0), (16, 32, 128, 8)
     constants = {"scale": np.float32(0.02), "zero": np.int8(0)}
     nodes = []
     for i, name in enumerate(names):

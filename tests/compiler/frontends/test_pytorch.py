@@ -60,7 +60,7 @@ def test_agrees_with_pytorch(case, rng):
 
 
 def test_an_exported_program_with_weights_and_a_dynamic_batch(rng):
-    torch.manual_seed(0)
+    torch.manual_seed(int(rng.integers(2**31)))
     module, batch = Layer(), torch.export.Dim("batch")
     exported = torch.export.export(module, (torch.zeros(4, 12, dtype=torch.int8),), dynamic_shapes=[{0: batch}])
     report = check(exported, on_arrays(module), rng, backend="model", shapes=[(21, 12)], rtol=1e-4)

@@ -64,12 +64,12 @@ def any_bits(rng, count):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("operands", [near_ties, conversion_ties, extremes, any_bits])
-def test_requantization_is_float32s(operands, backend):
-    check(DEFAULT, backend, *requantizing(*operands(np.random.default_rng(0), 32 * COLUMNS)))
+def test_requantization_is_float32s(operands, backend, rng):
+    check(DEFAULT, backend, *requantizing(*operands(rng, 32 * COLUMNS)))
 
 
-def test_those_operands_tell_each_rounding_from_exact_arithmetic():
-    values, scales = conversion_ties(np.random.default_rng(0), COLUMNS)
+def test_those_operands_tell_each_rounding_from_exact_arithmetic(rng):
+    values, scales = conversion_ties(rng, COLUMNS)
     scales = scales.astype(np.float32)
     expected = np.rint(values.astype(np.float32) * scales)
     assert (expected != np.rint((values * scales.astype(np.float64)).astype(np.float32))).any()
@@ -77,14 +77,13 @@ def test_those_operands_tell_each_rounding_from_exact_arithmetic():
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_the_add_at_every_shift_and_at_its_limits(backend):
-    rng = np.random.default_rng(1)
+def test_the_add_at_every_shift_and_at_its_limits(backend, rng):
     a, b = (np.concatenate([ends, rng.integers(0, 256, 252)]) for ends in ([0, 0, 255, 255], [0, 255, 0, 255]))
-    block = {"in_height": 1, "in_width": 1, "input_row_pitch": 0, "input_pixel_pitch": 0, "channels": 256}
+    window = {"in_height": 1, "in_width": 1, "input_row_pitch": 0, "input_pixel_pitch": 0, "channels": 256}
     program = [
         calls.Load(bank=calls.INPUTS, size=256),
         calls.Load(bank=calls.RESIDUALS, address=256, size=256),
-        calls.Convolve(kind=calls.SUM, flags=calls.INPUT_UNSIGNED, out_height=1, out_width=1, columns=256, **block),
+        calls.Convolve(kind=calls.SUM, flags=calls.INPUT_UNSIGNED, out_height=1, out_width=1, columns=256, **window),
     ]
     settings = [(shift, factor) for shift in range(1, 32) for factor in (65535, min(1 << shift - 1, 65535), 1)]
     for index, (shift, factor) in enumerate(settings):

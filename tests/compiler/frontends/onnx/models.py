@@ -8,6 +8,7 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 import systolab
+from tests.seed import generator
 
 MACHINES = [("tile", "cpu"), ("tile", "model"), ("npu", "model")]
 
@@ -27,7 +28,7 @@ class Model:
 
     def __init__(self, opset=17, seed=0):
         self.opset = opset
-        self.random = np.random.default_rng(seed)
+        self.random = generator(seed)
         self.nodes, self.constants, self.inputs, self.outputs = [], [], [], []
         self.feeds = {}
 

@@ -69,12 +69,12 @@ def test_a_model_cut_off_anywhere(tmp_path):
         assert "cut off" in message_of(path)
 
 
-def test_a_damaged_model_is_imported_or_refused(tmp_path):
+def test_a_damaged_model_is_imported_or_refused(tmp_path, rng):
     data, path = small_network().proto().SerializeToString(), tmp_path / "model.onnx"
-    random, refused = np.random.default_rng(0), 0
+    refused = 0
     for _ in range(250):
         damaged = bytearray(data)
-        damaged[random.integers(len(data))] = random.choice([0, 1, 2, 3, 7, 127, 255])
+        damaged[rng.integers(len(data))] = rng.choice([0, 1, 2, 3, 7, 127, 255])
         path.write_bytes(damaged)
         with mlir_context():
             try:

@@ -14,7 +14,7 @@ def offsets(layout):
     return np.reshape(sum(grids), layout.shape)
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@settings(max_examples=200)
 @given(st.lists(st.integers(1, 4), min_size=1, max_size=5), st.data())
 def test_views_agree_with_numpy(factors, data):
     array, layout = np.arange(math.prod(factors)).reshape(factors), Layout.row_major(factors)
