@@ -58,7 +58,7 @@ class Workload:
 def _companions(path: Path) -> list[str]:
     if path.suffix.lower() != ".onnx":
         return []
-    from systolab.compiler.frontends.onnx.reading import external_locations
+    from systolab.compiler.frontends.onnx.graph.reading import external_locations
 
     return external_locations(path)
 

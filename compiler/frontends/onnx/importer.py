@@ -13,10 +13,10 @@ from systolab.compiler.frontends.onnx.emit.origins import is_layer
 from systolab.compiler.frontends.onnx.graph.builder import Builder
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Own, Value, needed_nodes, printable
 from systolab.compiler.frontends.onnx.graph.protos import function_key, opsets_of, qualified, source_of
+from systolab.compiler.frontends.onnx.graph.reading import read_model
+from systolab.compiler.frontends.onnx.graph.refusals import Refusals
 from systolab.compiler.frontends.onnx.graph.walk import Scope, Walk
 from systolab.compiler.frontends.onnx.ports import input_values, port_name, true_inputs, unsupported_input
-from systolab.compiler.frontends.onnx.reading import read_model
-from systolab.compiler.frontends.onnx.refusals import Refusals
 from systolab.compiler.frontends.onnx.rules import RULES
 from systolab.errors import InputError
 from systolab.signature import Port, Signature

@@ -8,7 +8,7 @@ from typing import Any
 import onnx
 
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Source, printable
-from systolab.compiler.frontends.onnx.reading import read_sparse_tensor, read_tensor
+from systolab.compiler.frontends.onnx.graph.reading import read_sparse_tensor, read_tensor
 
 
 def qualified(domain: str, op_type: str) -> str:

@@ -21,10 +21,10 @@ from systolab.compiler.frontends.onnx.graph.protos import (
     qualified,
     source_of,
 )
+from systolab.compiler.frontends.onnx.graph.reading import read_sparse_tensor, read_tensor
+from systolab.compiler.frontends.onnx.graph.refusals import Refusals
 from systolab.compiler.frontends.onnx.graph.schemas import Schema, definition, has_definition, schema_of
 from systolab.compiler.frontends.onnx.graph.size import MAX_DEPTH, MAX_NODES, node_count
-from systolab.compiler.frontends.onnx.reading import read_sparse_tensor, read_tensor
-from systolab.compiler.frontends.onnx.refusals import Refusals
 from systolab.errors import InputError
 
 _ADOPTED = {"LayerNormalization": 17}
