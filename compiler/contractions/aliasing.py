@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.query import producer
+from systolab.compiler.ir.bindings import func, ir, memref
+from systolab.compiler.ir.ordering import block_of
+from systolab.compiler.ir.query import attribute, expect, producer
 
-_VIEWS = tuple(f"memref.{name}" for name in ("cast", "collapse_shape", "expand_shape", "subview", "transpose"))
-_RETYPES = ("memref.view",)
+_VIEWS = (memref.CastOp, memref.CollapseShapeOp, memref.ExpandShapeOp, memref.SubViewOp, memref.TransposeOp)
 _MOST_WORK = 100_000
 
 
@@ -21,35 +21,36 @@ def may_overlap(a: ir.Value, b: ir.Value) -> bool:
         return False
     if None not in (owners := {allocation_of(a), allocation_of(b)}):
         return len(owners) == 1
-    return bool(a.type.element_type == b.type.element_type) or any(producer(root, *_RETYPES) for root in roots)
+    return bool(a.type.element_type == b.type.element_type) or any(producer(root, memref.ViewOp) for root in roots)
 
 
 def allocation_of(value: ir.Value) -> ir.Value | str | None:
-    """What tells a memref's memory from all other memory, if that is known: a value, or a global's name."""
+    """What identifies the allocation behind a memref, if it is known: its defining value, or a global's name."""
     root = _root(value)
-    if found := producer(root, "memref.get_global"):
+    if found := producer(root, memref.GetGlobalOp):
         return str(found.attributes["name"])
     return root if _is_own_memory(root) else None
 
 
 def _root(value: ir.Value) -> ir.Value:
-    while view := producer(value, *_VIEWS, "memref.reinterpret_cast"):
+    while view := producer(value, *_VIEWS, memref.ReinterpretCastOp):
         value = view.operands[0]
     return value
 
 
 def _is_own_memory(root: ir.Value) -> bool:
     if producer(root) is not None:
-        return producer(root, "memref.alloc", "memref.alloca", "memref.get_global") is not None
-    function = root.owner.owner
-    return bool(function.operation.name == "func.func" and "sym_visibility" not in function.attributes)
+        return producer(root, memref.AllocOp, memref.AllocaOp, memref.GetGlobalOp) is not None
+    function = block_of(root).owner
+    return isinstance(function, func.FuncOp) and "sym_visibility" not in function.attributes
 
 
 def _has_no_aliases(root: ir.Value) -> bool:
-    function = None if producer(root) else root.owner.owner
+    function = None if producer(root) else block_of(root).owner
     if function is None or "arg_attrs" not in function.attributes:
         return False
-    return "llvm.noalias" in function.attributes["arg_attrs"][root.arg_number]
+    position = expect(root, ir.BlockArgument).arg_number
+    return "llvm.noalias" in expect(attribute(function, "arg_attrs", ir.ArrayAttr)[position], ir.DictAttr)
 
 
 def _layouts_overlap(*kinds: ir.MemRefType) -> bool:

@@ -17,7 +17,7 @@ from systolab.compiler.ir.bindings import arith, ir, scf
 from systolab.compiler.ir.constants import constant_int, tensor_constant
 from systolab.compiler.ir.indexing import Access, access, identity, loops_in
 from systolab.compiler.ir.origin import Origin
-from systolab.compiler.ir.query import Size, bits, element_type
+from systolab.compiler.ir.query import Size, bits, element_type, rank
 
 LONGEST_EXACT_SUM = 2**15
 """This many products of 9-bit numbers, each at most 255², cannot overflow an i32."""
@@ -136,7 +136,7 @@ def _add_shifted(total: ir.Value, product: ir.Value, shift: int) -> ir.Value:
     def compute(part: ir.Value, so_far: ir.Value) -> ir.Value:
         return arith.addi(so_far, arith.shli(build.cast(part, bits(so_far)), build.scalar(so_far.type, shift)))
 
-    everywhere = identity(total.type.rank)
+    everywhere = identity(rank(total))
     return build.generic([(product, everywhere)], (total, everywhere), compute)
 
 
@@ -165,4 +165,4 @@ def _correct(result: ir.Value, side: _Split, other_sums: tuple[ir.Value, Access]
         return arith.addi(total, arith.muli(gap, other))
 
     inputs = [(offset.tensor, offset.subscripts) for offset in (side.removed, side.zero_point)]
-    return build.generic([*inputs, other_sums], (result, identity(result.type.rank)), compute)
+    return build.generic([*inputs, other_sums], (result, identity(rank(result))), compute)

@@ -39,8 +39,8 @@ def via_matmul(contraction: Contraction, origin: Origin, multiply: Multiply) -> 
 
     def pack_factor(factor: Factor, axes: Sequence[int], channel: int) -> Factor:
         zero_point = factor.zero_point, factor.zero_point_subscripts
-        if factor.zero_point_subscripts:
-            zero_point = pack(*zero_point, [*batch, channel])
+        if factor.zero_point is not None and factor.zero_point_subscripts:
+            zero_point = pack(factor.zero_point, factor.zero_point_subscripts, [*batch, channel])
         return Factor(*pack(factor.tensor, factor.subscripts, axes), factor.unsigned, *zero_point)
 
     lhs = pack_factor(with_explicit_padding(c, origin).lhs, [*batch, m, k], m)

@@ -1,15 +1,14 @@
-"""What an integer can hold, judged from how it was made."""
+"""Range analysis: bounds on an integer value, inferred from the operations that produce it."""
 
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir, tensor
 from systolab.compiler.ir.constants import constant_array
-from systolab.compiler.ir.query import bits, body, integer_range, producer, terminator
+from systolab.compiler.ir.query import bits, body, expect, integer_range, terminator
 from systolab.compiler.ir.structured import Structured
 
 Range = tuple[int, int]
 """The least and the greatest value."""
 
 _LOOKBACK = 12
-_REARRANGES = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.extract_slice", "tensor.reshape")
 
 
 def within(inner: Range, outer: Range) -> bool:
@@ -34,29 +33,29 @@ def _congruent_range(value: ir.Value, lookback: int) -> Range | None:
 
     if (array := constant_array(value)) is not None:
         return (int(array.min()), int(array.max())) if 0 < array.size < 2**28 else None
-    op = producer(value)
-    if op is None:
+    if isinstance(value, ir.BlockArgument):
         nest = Structured.of(value.owner.owner)
-        is_input = nest is not None and value.arg_number < len(nest.inputs)
-        return of(value.owner.owner.operands[value.arg_number]) if is_input else None
+        return of(nest.inputs[value.arg_number]) if nest and value.arg_number < len(nest.inputs) else None
+    result = expect(value, ir.OpResult)
+    op = result.owner.operation.opview
     if nest := Structured.of(op):
-        return None if nest.reduction else of(nest.yielded[value.result_number])
-    match op.operation.name:
-        case name if name in _REARRANGES:
+        return None if nest.reduction else of(nest.yielded[result.result_number])
+    match op:
+        case tensor.CastOp() | tensor.CollapseShapeOp() | tensor.ExpandShapeOp() | tensor.ExtractSliceOp():
             return of(op.operands[0])
-        case "arith.extsi" | "arith.trunci":
+        case tensor.ReshapeOp() | arith.ExtSIOp() | arith.TruncIOp():
             return of(op.operands[0])
-        case "arith.extui":
+        case arith.ExtUIOp():
             return of(op.operands[0], unsigned=True)
-        case "tensor.pad":
+        case tensor.PadOp():
             inside, border = of(op.source), of(terminator(body(op)).operands[0])
             return min(inside[0], border[0]), max(inside[1], border[1])
-        case "arith.addi" | "arith.subi" | "arith.minsi" | "arith.maxsi" as name:
+        case arith.AddIOp() | arith.SubIOp() | arith.MinSIOp() | arith.MaxSIOp():
             (a, b), (c, d) = of(op.lhs), of(op.rhs)
             return {
-                "arith.addi": (a + c, b + d),
-                "arith.subi": (a - d, b - c),
-                "arith.minsi": (min(a, c), min(b, d)),
-                "arith.maxsi": (max(a, c), max(b, d)),
-            }[name]
+                arith.AddIOp: (a + c, b + d),
+                arith.SubIOp: (a - d, b - c),
+                arith.MinSIOp: (min(a, c), min(b, d)),
+                arith.MaxSIOp: (max(a, c), max(b, d)),
+            }[type(op)]
     return None

@@ -7,7 +7,7 @@ from systolab.compiler.contractions.factors import NotOffloadable, as_tensor, fa
 from systolab.compiler.contractions.ranges import within
 from systolab.compiler.contractions.terms import Scope, Term, congruent
 from systolab.compiler.dialect.contraction import Contraction
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir, tensor
 from systolab.compiler.ir.constants import constant_int
 from systolab.compiler.ir.indexing import identity, is_plain
 from systolab.compiler.ir.origin import origin_of
@@ -41,11 +41,11 @@ def _terms(nest: Structured, output: int) -> list[Term]:
         raise NotOffloadable("only some of its results are sums of products")
     scope = Scope(nest, dict(enumerate(identity(nest.loop_count))))
     extensions = []
-    while cast := producer(addend, "arith.extsi", "arith.extui", "arith.trunci"):
+    while cast := producer(addend, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp):
         addend = cast.operands[0]
-        if cast.operation.name != "arith.trunci":
-            extensions.append(integer_range(bits(addend), unsigned=cast.operation.name == "arith.extui"))
-    product = producer(addend, "arith.muli")
+        if not isinstance(cast, arith.TruncIOp):
+            extensions.append(integer_range(bits(addend), unsigned=isinstance(cast, arith.ExtUIOp)))
+    product = producer(addend, arith.MulIOp)
     if product is None or not isinstance(addend.type, ir.IntegerType):
         raise NotOffloadable("it does not sum products of integers")
 
@@ -57,7 +57,7 @@ def _terms(nest: Structured, output: int) -> list[Term]:
 
 
 def _oriented(found: Contraction) -> Contraction:
-    """Windows go on the left; failing that, the result's rows do."""
+    """Put the operand with sliding windows on the left, or else the one that supplies the result's rows."""
     plain = is_plain(found.lhs.subscripts), is_plain(found.rhs.subscripts)
     rows_are_last = bool(found.rows and found.columns) and found.subscripts[-1].loop in found.rows
     swap = plain[0] if plain[0] != plain[1] else rows_are_last
@@ -65,8 +65,8 @@ def _oriented(found: Contraction) -> Contraction:
 
 
 def _absorb_padding(found: Contraction) -> Contraction:
-    """Take in a `tensor.pad` of the left side whose value, being the zero point, adds nothing to the sum."""
-    pad = producer(found.lhs.tensor, "tensor.pad")
+    """Fold in a `tensor.pad` of the left operand if it pads with the zero point, which adds nothing to the sum."""
+    pad = producer(found.lhs.tensor, tensor.PadOp)
     if pad is None or pad.low or pad.high or is_plain(found.lhs.subscripts):
         return found
     zero_point = 0 if found.lhs.zero_point is None else constant_int(found.lhs.zero_point)

@@ -1,15 +1,15 @@
 """Reads a scalar in a linalg body as `element - zero_point`, through the casts that spell it.
 
 Signless integers have no value until a cast reads them, so there are two questions. `congruent` asks for a term that
-equals the scalar apart from wrapping, which is enough for arithmetic at the same width. `exact` asks for the very
-number that an extension sees.
+equals the scalar apart from wrapping, which is enough for arithmetic at the same width. `exact` asks for a term
+whose value is exactly the number that a sign or zero extension reads.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from systolab.compiler.contractions.ranges import Range, value_range, within
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.indexing import Access, Index, is_plain, loops_in
 from systolab.compiler.ir.query import bits, integer_range, producer
 from systolab.compiler.ir.structured import Structured
@@ -28,7 +28,9 @@ class Scope:
 
     def input_of(self, value: ir.Value) -> tuple[ir.Value, Access] | None:
         """The input and its subscripts, if `value` is the body's argument for one."""
-        if value.owner != self.nest.body or value.arg_number >= len(self.nest.inputs):
+        if not isinstance(value, ir.BlockArgument) or value.owner != self.nest.body:
+            return None
+        if value.arg_number >= len(self.nest.inputs):
             return None
         subscripts = self.nest.accesses[value.arg_number]
         return self.nest.inputs[value.arg_number], tuple(index.substitute(self.loops) for index in subscripts)
@@ -76,13 +78,13 @@ def congruent(value: ir.Value, scope: Scope) -> Term:
     if op is None:
         return _before_widening(value, scope) or Term(Leaf(value, scope))
     found = None
-    match op.operation.name:
-        case "arith.extsi" | "arith.extui" as name:
-            return exact(op.operands[0], scope, unsigned=name == "arith.extui")
-        case "arith.trunci":
+    match op:
+        case arith.ExtSIOp() | arith.ExtUIOp():
+            return exact(op.operands[0], scope, unsigned=isinstance(op, arith.ExtUIOp))
+        case arith.TruncIOp():
             return congruent(op.operands[0], scope)
-        case "arith.subi" | "arith.addi" as name:
-            found = _offset(congruent(op.lhs, scope), congruent(op.rhs, scope), subtract=name == "arith.subi")
+        case arith.SubIOp() | arith.AddIOp():
+            found = _offset(congruent(op.lhs, scope), congruent(op.rhs, scope), subtract=isinstance(op, arith.SubIOp))
     return found or Term(Leaf(value, scope))
 
 

@@ -15,7 +15,7 @@ class Standalone(ext.Dialect, name="standalone"):
 
 
 def verifier(faults: Callable[[_View], Iterable[str]]) -> Callable[[_View], bool]:
-    """Make a `verify_region_invariants` method from a generator of complaints, of which the first is reported.
+    """Make a `verify_region_invariants` method from a generator of error messages, of which the first is reported.
 
     MLIR calls that one after it has checked the operation's annotations, and `verify_invariants` before.
     """
@@ -32,7 +32,7 @@ def verifier(faults: Callable[[_View], Iterable[str]]) -> Callable[[_View], bool
 def attribute_verifier(faults: Callable[[_View], Iterable[str]]) -> Callable[[_View], bool]:
     """A `verifier` for faults that depend only on the attributes, and on which of the operands are the same value.
 
-    A network's layers pass through dozens of passes unchanged, so it remembers the operations that it found sound.
+    A network's layers pass through dozens of passes unchanged, so it remembers the operations that it has verified.
     """
     verify = verifier(faults)
     sound: set[Hashable] = set()

@@ -1,4 +1,4 @@
-"""`standalone.contraction`: the one form in which accelerators receive matmuls, convolutions and their kin."""
+"""`standalone.contraction`: the one form in which accelerators receive matmuls, convolutions and the like."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ext, ir
 from systolab.compiler.ir.constants import constant_int
 from systolab.compiler.ir.indexing import Access, from_map, is_plain, loops_in, to_map
-from systolab.compiler.ir.query import Size, bits, element_type, static_shape
+from systolab.compiler.ir.query import Size, bits, element_type, expect, shaped_type, static_shape
 
 
 class ContractionOp(Standalone.Operation, name="contraction", traits=[ext.Pure]):
@@ -31,8 +31,8 @@ class ContractionOp(Standalone.Operation, name="contraction", traits=[ext.Pure])
 
     @verifier
     def verify_region_invariants(self) -> Iterator[str]:
-        maps = list(self.indexing_maps)
-        if len(maps) != len(self.operands) or not all(isinstance(m, ir.AffineMapAttr) for m in maps):
+        maps = [m for m in self.indexing_maps if isinstance(m, ir.AffineMapAttr)]
+        if not len(maps) == len(self.indexing_maps) == len(self.operands):
             yield "needs an indexing map for each operand"
         if any(from_map(m) is None or m.value.n_dims != maps[0].value.n_dims for m in maps):
             yield "needs linear indexing maps over the same loops"
@@ -79,7 +79,7 @@ class Contraction:
 
     @staticmethod
     def of(op: ContractionOp) -> "Contraction":
-        lhs, rhs, lhs_zero, rhs_zero, result = (from_map(m) or () for m in op.indexing_maps)
+        lhs, rhs, lhs_zero, rhs_zero, result = (from_map(expect(m, ir.AffineMapAttr)) or () for m in op.indexing_maps)
         edges = list(op.padding)
 
         def factor(tensor: ir.Value, at: Access, unsigned: bool, zero_point: ir.Value, zero_at: Access) -> Factor:
@@ -162,15 +162,15 @@ class Contraction:
     def faults(self) -> Iterator[str]:
         if not isinstance(element_type(self.init), ir.IntegerType) or bits(self.init) > 64:
             yield f"needs init to hold integers of at most 64 bits, but it is {self.init.type}"
-        if not is_plain(self.subscripts) or len(self.subscripts) != self.init.type.rank:
+        if not is_plain(self.subscripts) or len(self.subscripts) != shaped_type(self.init).rank:
             yield "needs each axis of init to be a loop of its own"
         for name, side in (("lhs", self.lhs), ("rhs", self.rhs)):
             if str(element_type(side.tensor)) not in ("i8", "i16"):
                 yield f"needs {name} to hold i8 or i16, but it is {side.tensor.type}"
-            if len(side.subscripts) != side.tensor.type.rank:
+            if len(side.subscripts) != shaped_type(side.tensor).rank:
                 yield f"has {len(side.subscripts)} subscripts for {name}, which is {side.tensor.type}"
             if side.zero_point is not None:
-                yield from self._zero_point_faults(name, side)
+                yield from self._zero_point_faults(name, side, side.zero_point)
         if any(edge < 0 for edges in self.padding for edge in edges):
             yield "has negative padding"
         if self.padding and (self.lhs.zero_point_subscripts or not self.lhs.zero_point_is_narrow):
@@ -182,12 +182,12 @@ class Contraction:
             if len(lengths - {None}) > 1:
                 yield f"has operands that disagree on the length of loop d{loop}"
 
-    def _zero_point_faults(self, name: str, side: Factor) -> Iterator[str]:
+    def _zero_point_faults(self, name: str, side: Factor, zero_point: ir.Value) -> Iterator[str]:
         shared = set(loops_in(side.subscripts)) & set(loops_in(self.subscripts))
         at = side.zero_point_subscripts
-        if not isinstance(element_type(side.zero_point), ir.IntegerType) or bits(side.zero_point) < bits(side.tensor):
+        if not isinstance(element_type(zero_point), ir.IntegerType) or bits(zero_point) < bits(side.tensor):
             yield f"needs the zero point of {name} to hold integers at least as wide as {name}'s"
-        if not is_plain(at) or static_shape(side.zero_point)[len(at) :] or not shared.issuperset(loops_in(at)):
+        if not is_plain(at) or static_shape(zero_point)[len(at) :] or not shared.issuperset(loops_in(at)):
             yield f"needs the zero point of {name} to follow loops that both {name} and the result use"
 
     def _axes_of(self, loop: int) -> list[tuple[ir.Value, int]]:

@@ -6,12 +6,12 @@ tensor's are 0 to 255, and a signed one's -128 to 127.
 
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from systolab.compiler.dialect.base import Standalone, verifier
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ext, ir
-from systolab.compiler.ir.query import element_type, integer_range, static_shape
+from systolab.compiler.ir.query import element_type, integer_range, rank, shaped_type, static_shape
 
 MAX_FACTOR = 2**16 - 1
 MAX_SHIFT = 31
@@ -103,7 +103,7 @@ class Requantize:
         return RequantizeOp(self.result_type(), self.sums, self.scale, _array(*astuple(self.clamp))).output
 
     def result_type(self) -> ir.Type:
-        return build.tensor_type(self.sums.type.shape, build.integer(8))
+        return build.tensor_type(shaped_type(self.sums).shape, build.integer(8))
 
     def faults(self) -> Iterator[str]:
         yield from _tensor_faults("sums", self.sums, "i32")
@@ -190,12 +190,13 @@ class Pool:
     height: Window
     width: Window
     zero_point: int = 0
-    """Of a sum."""
+    """Subtracted from each element of a sum. A maximum ignores it."""
 
     @staticmethod
     def of(op: PoolOp) -> "Pool":
         unsigned, zero_point = op.image_terms
-        return Pool(op.kind.value, op.image, bool(unsigned), Window(*op.height), Window(*op.width), zero_point)
+        kind = cast(Literal["max", "sum"], op.kind.value)  # `faults` reports any other.
+        return Pool(kind, op.image, bool(unsigned), Window(*op.height), Window(*op.width), zero_point)
 
     def emit(self) -> ir.Value:
         terms = _array(self.unsigned, self.zero_point)
@@ -203,7 +204,7 @@ class Pool:
         return PoolOp(self.result_type(), self.image, ir.StringAttr.get(self.kind), terms, *windows).output
 
     def result_type(self) -> ir.Type:
-        batch, rows, columns, channels = self.image.type.shape
+        batch, rows, columns, channels = shaped_type(self.image).shape
         shape = [batch, self.height.count(rows), self.width.count(columns), channels]
         return build.tensor_type(shape, build.integer(8 if self.kind == "max" else 32))
 
@@ -212,9 +213,9 @@ class Pool:
             yield f"needs its kind to be 'max' or 'sum', but it is '{self.kind}'"
         yield from _tensor_faults("its image", self.image, "i8")
         yield from _zero_point_faults("its image", self.zero_point, self.unsigned)
-        if self.image.type.rank != 4:
+        if rank(self.image) != 4:
             yield f"needs an image of rank 4, but it is {self.image.type}"
-        for window, length in zip((self.height, self.width), self.image.type.shape[1:3], strict=True):
+        for window, length in zip((self.height, self.width), shaped_type(self.image).shape[1:3], strict=True):
             if min(window.size, window.stride, window.dilation) < 1 or min(window.before, window.after) < 0:
                 yield "needs positive sizes, strides and dilations, and no negative padding"
             if window.count(length) < 1:
@@ -234,8 +235,8 @@ def _array_faults(op: ir.OpView, **lengths: int) -> Iterator[str]:
 
 def _faults(op: ir.OpView, view: Requantize | QuantizedAdd | Pool) -> Iterator[str]:
     yield from view.faults()
-    if op.output.type != view.result_type():
-        yield f"needs its result to be {view.result_type()}, but it is {op.output.type}"
+    if op.result.type != view.result_type():
+        yield f"needs its result to be {view.result_type()}, but it is {op.result.type}"
 
 
 def _tensor_faults(name: str, value: ir.Value, element: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ from systolab.compiler.frontends.mlir.entry import choose_entry, signature_of
 from systolab.compiler.ir.bindings import import_late, ir
 from systolab.compiler.ir.diagnostics import CompileError, error_at
 from systolab.compiler.ir.origin import Origin, origin_of
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import find, string_attribute
 from systolab.compiler.pass_manager import run_passes
 from systolab.errors import InputError
 from systolab.signature import Port, Signature, dtype_named
@@ -40,7 +40,7 @@ def load(source: Any, request: Request) -> Imported:
 
     module = importer.module
     for op in find(module.operation, lambda name: name.startswith("torch.")):
-        name = op.attributes["name"].value if op.operation.name == "torch.operator" else op.operation.name
+        name = string_attribute(op, "name") if op.operation.name == "torch.operator" else op.operation.name
         op.operation.location = Origin(".".join(name.split(".")[1:3]), _users_line(op.location)).location()
     entry = choose_entry(module, _ENTRY, _ENTRY)
     unsigned = [[",ui" in str(kind) for kind in kinds] for kinds in (entry.type.inputs, entry.type.results)]
@@ -88,7 +88,7 @@ def _lower(module: ir.Module) -> None:
     for op in find(module.operation, "torch.operator"):
         raise error_at(op, f"torch-mlir cannot lower '{origin_of(op).name}'")
     try:
-        run_passes(module, *_TO_LINALG)
+        run_passes(module.operation, *_TO_LINALG)
     except CompileError as error:
         raise CompileError(error.diagnostics[:1]) from None
     for op in find(module.operation, lambda name: name.startswith("tm_tensor.")):

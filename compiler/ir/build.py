@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from systolab.compiler.ir.bindings import arith, ir, linalg_interfaces, memref, tensor
 from systolab.compiler.ir.indexing import Access, identity, loops_in, to_map
-from systolab.compiler.ir.query import Size, bits, element_type, static_shape
+from systolab.compiler.ir.query import Size, bits, element_type, shaped_type, static_shape
 
 
-def integer(width: int) -> ir.Type:
+def integer(width: int) -> ir.IntegerType:
     return ir.IntegerType.get_signless(width)
 
 
@@ -45,7 +45,7 @@ def size(value: ir.Value, axis: int) -> Size:
 
 
 def sizes(value: ir.Value) -> list[Size]:
-    return [size(value, axis) for axis in range(value.type.rank)]
+    return [size(value, axis) for axis in range(shaped_type(value).rank)]
 
 
 def cast(value: ir.Value, width: int, unsigned: bool = False) -> ir.Value:
@@ -81,10 +81,10 @@ def generic(
     inputs: Sequence[tuple[ir.Value, Access]],
     output: tuple[ir.Value, Access],
     compute: Callable[..., ir.Value],
-) -> ir.Value | None:
+) -> ir.Value:
     """A `linalg.generic`. `compute` takes an element of each input and of the output.
 
-    Loops that the output lacks reduce. Returns the new tensor, or None if the output is a memref.
+    Loops that do not index the output are reductions. Returns the new tensor, or the output itself if it is a memref.
     """
     operands = [*inputs, output]
     count = 1 + max((loop for _, subscripts in operands for loop in loops_in(subscripts)), default=-1)
@@ -99,7 +99,7 @@ def generic(
     block = op.regions[0].blocks.append(*(element_type(value) for value, _ in operands))
     with ir.InsertionPoint(block):
         ir.Operation.create("linalg.yield", operands=[compute(*block.arguments)])
-    return op.result if results else None
+    return op.result if results else output[0]
 
 
 def tabulate(
@@ -110,7 +110,7 @@ def tabulate(
 
 
 def mapped(value: ir.Value, element: ir.Type, compute: Callable[[ir.Value], ir.Value]) -> ir.Value:
-    return tabulate(sizes(value), element, [(value, identity(value.type.rank))], compute)
+    return tabulate(sizes(value), element, [(value, identity(shaped_type(value).rank))], compute)
 
 
 def broadcast(value: ir.Value, shape: Sequence[Size], added_axes: Sequence[int]) -> ir.Value:
@@ -179,7 +179,10 @@ def _dynamic(shape: Sequence[Size]) -> list[ir.Value]:
     return [length for length in shape if not isinstance(length, int)]
 
 
-def _slice_arguments(offsets: Sequence[Size], shape: Sequence[Size]) -> tuple[list[ir.Value] | list[int], ...]:
+def _slice_arguments(
+    offsets: Sequence[Size], shape: Sequence[Size]
+) -> tuple[list[ir.Value], list[ir.Value], list[ir.Value], list[int], list[int], list[int]]:
+    """The dynamic offsets, sizes and strides of a slice, and then the static ones."""
     return _dynamic(offsets), _dynamic(shape), [], _static(offsets), _static(shape), [1] * len(shape)
 
 
@@ -189,7 +192,7 @@ def _runs(lengths: Sequence[int]) -> list[list[int]]:
 
 
 def _runs_with_units(groups: Sequence[Sequence[Size]]) -> list[list[int]]:
-    """One run for each group that has axes, which takes in the empty groups beside it."""
+    """One run of positions for each non-empty group. Empty groups, which are unit axes, join a neighbour's run."""
     starts = [i for i, group in enumerate(groups) if group]
     edges = [0, *starts[1:], len(groups)]
     return [list(range(edges[i], edges[i + 1])) for i in range(len(starts))]
@@ -197,6 +200,6 @@ def _runs_with_units(groups: Sequence[Sequence[Size]]) -> list[list[int]]:
 
 def _reshaped(value: ir.Value, shape: Sequence[Size], runs: list[list[int]]) -> ir.Value:
     kind = tensor_type(shape, element_type(value))
-    if len(shape) > value.type.rank:
+    if len(shape) > shaped_type(value).rank:
         return tensor.expand_shape(kind, value, runs, _dynamic(shape), _static(shape))
-    return tensor.collapse_shape(kind, value, runs) if len(shape) < value.type.rank else value
+    return tensor.collapse_shape(kind, value, runs) if len(shape) < shaped_type(value).rank else value

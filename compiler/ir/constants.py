@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from systolab.compiler.ir.bindings import arith, ir
-from systolab.compiler.ir.query import producer
+from systolab.compiler.ir.bindings import arith, ir, tensor
+from systolab.compiler.ir.query import element_type, expect, producer, shaped_type
 from systolab.signature import dtype_named
 
 _NAMED_DTYPES: dict[str, type] = {
@@ -43,19 +43,19 @@ def type_of(dtype: np.dtype[Any]) -> ir.Type:
 
 def constant_array(value: ir.Value) -> NDArray[Any] | None:
     """What a scalar or tensor holds, if it is a constant or filled with one. The array may be read-only."""
-    if fill := producer(value, "linalg.fill", "tensor.splat", "tensor.from_elements"):
+    if fill := producer(value, "linalg.fill", tensor.SplatOp, tensor.FromElementsOp):
         filler = fill.operands[0]
         is_uniform = fill.operation.name != "tensor.from_elements" or len(fill.operands) == 1
-        if is_uniform and value.type.has_static_shape and filler.type == value.type.element_type:
+        if is_uniform and shaped_type(value).has_static_shape and filler.type == element_type(value):
             scalar = constant_array(filler)
-            return None if scalar is None else np.broadcast_to(scalar, value.type.shape)
-    constant = producer(value, "arith.constant")
+            return None if scalar is None else np.broadcast_to(scalar, shaped_type(value).shape)
+    constant = producer(value, arith.ConstantOp)
     return array_of(constant.attributes["value"]) if constant else None
 
 
 def constant_int(value: ir.Value) -> int | None:
     """The integer that a scalar, or every element of a tensor, is known to hold, read as signed."""
-    constant = producer(value, "arith.constant")
+    constant = producer(value, arith.ConstantOp)
     if constant and isinstance(attribute := constant.attributes["value"], ir.IntegerAttr):
         return int(attribute.value)
     array = constant_array(value)
@@ -67,8 +67,8 @@ def constant_int(value: ir.Value) -> int | None:
 
 def array_of(attribute: ir.Attribute) -> NDArray[Any] | None:
     """The contents of a number, `dense<...>` or `dense_resource<...>`."""
-    is_shaped = isinstance(attribute.type, ir.ShapedType)
-    dtype = dtype_of(attribute.type.element_type if is_shaped else attribute.type)
+    kind = attribute.type
+    dtype = dtype_of(kind.element_type if isinstance(kind, ir.ShapedType) else kind)
     if dtype is None:
         return None
     if isinstance(attribute, ir.IntegerAttr | ir.FloatAttr | ir.BoolAttr):
@@ -76,9 +76,10 @@ def array_of(attribute: ir.Attribute) -> NDArray[Any] | None:
     if isinstance(attribute, ir.DenseElementsAttr):
         return None if dtype.kind in "Vc" else np.asarray(memoryview(attribute)).reshape(attribute.type.shape)
     data = _resource_bytes(attribute)
-    if data is None or len(data) != dtype.itemsize * math.prod(attribute.type.shape):
+    if data is None:
         return None
-    return np.frombuffer(data, dtype).reshape(attribute.type.shape)
+    shape = expect(kind, ir.ShapedType).shape
+    return np.frombuffer(data, dtype).reshape(shape) if len(data) == dtype.itemsize * math.prod(shape) else None
 
 
 def bytes_of(attribute: ir.Attribute) -> memoryview | None:
@@ -88,7 +89,7 @@ def bytes_of(attribute: ir.Attribute) -> memoryview | None:
     if isinstance(attribute, ir.DenseElementsAttr):
         if attribute.is_splat:
             return None
-        if isinstance(attribute.type.element_type, ir.BF16Type):  # The bindings give these up only in print.
+        if isinstance(attribute.type.element_type, ir.BF16Type):  # The bindings expose these only as text.
             _, found, rest = str(attribute).partition('"0x')
             return memoryview(bytes.fromhex(rest[: rest.index('"')])) if found else None
     array = array_of(attribute)
@@ -115,7 +116,7 @@ def tensor_constant(array: NDArray[Any]) -> ir.Value:
 
 
 def _resource_bytes(attribute: ir.Attribute) -> bytes | None:
-    """A resource's data. The bindings give it up only in print: `"0x`, four bytes of alignment, then the data."""
+    """A resource's data. The bindings expose it only as printed text: `"0x`, four bytes of alignment, then the data."""
     holder = ir.Module.create(ir.Location.unknown())
     holder.operation.attributes["standalone.resource"] = attribute
     text = holder.operation.get_asm(binary=True)

@@ -1,4 +1,4 @@
-"""Builders for operations that become `scf` loops over single elements, and that bring a region to apply to them."""
+"""Builders that lower an operation with a region, such as a sort or a scatter, to `scf` loops over its elements."""
 
 from collections.abc import Callable, Sequence
 
@@ -29,7 +29,9 @@ def applied(block: ir.Block, elements: Values) -> Values:
 
     The copy belongs to the operation at the current location. What is elementwise in it needs no buffers.
     """
-    known = {argument: _boxed(element) for argument, element in zip(block.arguments, elements, strict=True)}
+    known: dict[ir.Value, ir.Value] = {
+        argument: _boxed(element) for argument, element in zip(block.arguments, elements, strict=True)
+    }
     for op in list(block.operations)[:-1]:
         copy = op.operation.clone()
 

@@ -1,6 +1,6 @@
 """Indexing maps as plain values, which are easier to reason about than affine expressions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from systolab.compiler.ir.bindings import ir
@@ -34,7 +34,7 @@ class Index:
     def __mul__(self, factor: int) -> "Index":
         return Index(tuple((loop, step * factor) for loop, step in self.terms if factor), self.offset * factor)
 
-    def substitute(self, loops: "Sequence[Index] | dict[int, Index]") -> "Index":
+    def substitute(self, loops: "Sequence[Index] | Mapping[int, Index]") -> "Index":
         """This subscript with each loop replaced by an expression in other loops."""
         return sum((loops[loop] * step for loop, step in self.terms), Index(offset=self.offset))
 

@@ -3,17 +3,18 @@
 from functools import cmp_to_key
 
 from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.query import parent
 
 
 def block_of(value: ir.Value) -> ir.Block:
     return value.owner if isinstance(value.owner, ir.Block) else value.owner.operation.block
 
 
-def _ancestor_in(block: ir.Block, op: ir.OpView) -> ir.Operation | None:
-    """The operation of `block` that is or holds `op`."""
-    op = op.operation
+def _ancestor_in(block: ir.Block, user: ir.OpView) -> ir.Operation | None:
+    """The operation of `block` that is or holds `user`."""
+    op = user.operation
     while op.block != block:
-        op = op.parent
+        op = parent(op)
         if op.name == "func.func":
             return None
     return op
@@ -25,7 +26,7 @@ def uses_in_order(value: ir.Value) -> list[ir.Operation] | None:
     uses = [_ancestor_in(block, use.owner) for use in value.uses]
     if any(use is None for use in uses):
         return None
-    return sorted(uses, key=cmp_to_key(_compare))
+    return sorted((use for use in uses if use is not None), key=cmp_to_key(_compare))
 
 
 def _compare(a: ir.Operation, b: ir.Operation) -> int:

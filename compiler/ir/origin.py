@@ -1,13 +1,13 @@
 """Where an operation came from, and why it is on the host.
 
-Both ride in the operation's location. Every rewrite, upstream's too, hands a location on to what it creates,
+Both are stored in the operation's location. Every rewrite, upstream's too, copies the location to what it creates,
 and no pass compares locations, so the bookkeeping never changes the code.
 """
 
 from dataclasses import dataclass, replace
 
 from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.query import Op
+from systolab.compiler.ir.query import Op, expect
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Origin:
     place: ir.Location
     """A position in a file, or a node's name."""
     reason: str | None = None
-    """Why it is on the host, where there is more to say than that it is no contraction."""
+    """Why it is on the host, if the reason is not simply that it is not a contraction."""
     is_overhead: bool = False
-    """Whether the compiler added it, so that its multiply-adds are none that the program asked for."""
+    """Whether the compiler added it, so that its multiply-adds do not count as the program's."""
     is_claimed: bool = False
     """Whether it is an accelerator's work, which the report lists already."""
 
@@ -62,10 +62,13 @@ def file_position(location: ir.Location) -> ir.FileLineColLoc | None:
 
 def _find_origin(location: ir.Location) -> Origin | None:
     for part in _parts(location):
-        metadata = part.metadata if isinstance(part, ir.FusedLoc) else None
-        if metadata is not None and isinstance(fields := metadata.maybe_downcast(), ir.DictAttr) and "name" in fields:
-            reason = fields["reason"].value if "reason" in fields else None
-            return Origin(fields["name"].value, part.locations[0], reason, "overhead" in fields, "claimed" in fields)
+        if not isinstance(part, ir.FusedLoc) or (metadata := part.metadata) is None:
+            continue
+        if not isinstance(fields := metadata.maybe_downcast(), ir.DictAttr) or "name" not in fields:
+            continue
+        if isinstance(name := fields["name"], ir.StringAttr):
+            reason = expect(fields["reason"], ir.StringAttr).value if "reason" in fields else None
+            return Origin(name.value, part.locations[0], reason, "overhead" in fields, "claimed" in fields)
     return None
 
 

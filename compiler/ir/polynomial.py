@@ -13,7 +13,7 @@ _Term = tuple[int, tuple[ir.Value, ...]]
 
 
 class Polynomial(Symbol):
-    """It becomes IR when it is used. A quotient, a minimum or a maximum does so at once, at the insertion point."""
+    """Sums and products emit no IR until `value_of`. A quotient, minimum or maximum is emitted at once."""
 
     def __init__(self, terms: Sequence[_Term]) -> None:
         self.terms = tuple(terms)
@@ -80,8 +80,9 @@ def _affine(name: str, amounts: Sequence[Number], divisor: int = 1) -> ir.Value:
 
     def expression(amount: Number) -> ir.AffineExpr:
         terms = sorted(_terms(amount), key=lambda term: not term[1])
-        parts = (ir.AffineDimExpr.get(products.index(values)) * c if values else c for c, values in terms)
-        total = sum(parts, ir.AffineConstantExpr.get(0))
+        total: ir.AffineExpr = ir.AffineConstantExpr.get(0)
+        for coefficient, values in terms:
+            total += ir.AffineDimExpr.get(products.index(values)) * coefficient if values else coefficient
         return total if divisor == 1 else ir.AffineExpr.get_floor_div(total, divisor)
 
     mapping = ir.AffineMapAttr.get(ir.AffineMap.get(len(products), 0, [expression(amount) for amount in amounts]))

@@ -80,6 +80,29 @@ def string_attribute(op: Op, name: str) -> str:
     return attribute(op, name, ir.StringAttr).value
 
 
+def number_of(scalar: ir.Attribute) -> float:
+    """The value of an integer, float or boolean attribute."""
+    return scalar.value if isinstance(scalar, ir.FloatAttr | ir.BoolAttr) else expect(scalar, ir.IntegerAttr).value
+
+
+def integers_of(array: ir.Attribute) -> list[int]:
+    """The elements of an `array<i64: ...>` attribute, or of one with narrower integers."""
+    if isinstance(array, ir.DenseBoolArrayAttr | ir.DenseI8ArrayAttr | ir.DenseI16ArrayAttr | ir.DenseI32ArrayAttr):
+        return list(array)
+    return list(expect(array, ir.DenseI64ArrayAttr))
+
+
+def reassociation_of(groups: ir.Attribute) -> list[list[int]]:
+    """The groups of axes that an `expand_shape` or a `collapse_shape` splits or merges."""
+    arrays = (expect(group, ir.ArrayAttr) for group in expect(groups, ir.ArrayAttr))
+    return [[expect(axis, ir.IntegerAttr).value for axis in array] for array in arrays]
+
+
+def width_of(kind: ir.Type) -> int:
+    """The number of bits in an integer or float type."""
+    return kind.width if isinstance(kind, ir.IntegerType) else expect(kind, ir.FloatType).width
+
+
 def parent(op: Op) -> ir.Operation:
     """The operation that holds `op`, which must not be the top module."""
     return expect(op.operation.parent, ir.Operation)
@@ -125,8 +148,7 @@ def element_type(value: ir.Value) -> ir.Type:
 
 def bits(value: ir.Value) -> int:
     """The width of a value's elements, which must be integers or floats."""
-    element = element_type(value)
-    return element.width if isinstance(element, ir.IntegerType) else expect(element, ir.FloatType).width
+    return width_of(element_type(value))
 
 
 def static_shape(value: ir.Value) -> tuple[int | None, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import array_of, is_resource
-from systolab.compiler.ir.query import Op
+from systolab.compiler.ir.query import Op, expect, number_of
 
 _TYPED_ATTRIBUTES = ("function_type", "type", "value", "values", "initial_value")
 
@@ -32,7 +32,8 @@ def retype(root: Op, new_element: Callable[[ir.Type], ir.Type]) -> None:
         # Only attributes that may change are fetched: the bindings cannot fetch a tensor of complex numbers.
         may_change = not op.results or converted(op.results[0].type) != op.results[0].type
         if op.name == "memref.global":
-            may_change = converted(op.attributes["type"].value) != op.attributes["type"].value
+            declared = expect(op.attributes["type"], ir.TypeAttr).value
+            may_change = converted(declared) != declared
         for value in [*op.results, *(value for region in op.regions for block in region for value in block.arguments)]:
             if (kind := converted(value.type)) != value.type:
                 value.set_type(kind)
@@ -51,7 +52,9 @@ def _retyped(attribute: ir.Attribute, converted: Callable[[ir.Type], ir.Type]) -
     if not is_tensor or (kind := converted(attribute.type)) == attribute.type:
         return None
     if isinstance(attribute, ir.DenseElementsAttr) and attribute.is_splat:
-        element = ir.IntegerAttr.get(kind.element_type, attribute.get_splat_value().value)
+        element = ir.IntegerAttr.get(
+            expect(kind, ir.ShapedType).element_type, int(number_of(attribute.get_splat_value()))
+        )
         return ir.DenseElementsAttr.get_splat(kind, element)
     array = array_of(attribute)
     return None if array is None else ir.DenseElementsAttr.get(np.array(array).reshape(-1).view(np.uint8), type=kind)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from systolab.compiler.ir import build
-from systolab.compiler.ir.bindings import ir, linalg_interfaces
+from systolab.compiler.ir.bindings import arith, ir, linalg_interfaces
 from systolab.compiler.ir.indexing import Access, from_map, loops_in
 from systolab.compiler.ir.query import Size, body, producer, replace_op, static_shape, terminator
 
@@ -20,8 +20,8 @@ class Structured:
         """None unless `op` is a structured operation whose subscripts are all linear."""
         if op is None or not op.operation.name.startswith("linalg.") or not op.regions:
             return None
-        maps = linalg_interfaces.get_indexing_maps(op)
-        accesses = [from_map(attribute) for attribute in maps or ()]
+        maps = linalg_interfaces.get_indexing_maps(op) or ()
+        accesses = [from_map(attribute) for attribute in maps]
         if not accesses or None in accesses:
             return None
         return Structured(op, tuple(found for found in accesses if found is not None), maps[0].value.n_dims)
@@ -44,7 +44,7 @@ class Structured:
 
     @property
     def reduction(self) -> list[int]:
-        """The loops that the last output lacks."""
+        """The reduction loops: those that do not index the last output."""
         return [loop for loop in range(self.loop_count) if loop not in loops_in(self.accesses[-1])]
 
     def axes_of(self, loop: int) -> list[tuple[int, int]]:
@@ -59,7 +59,7 @@ class Structured:
 
     def addend(self, output: int) -> ir.Value | None:
         """`x`, if the body yields `accumulator + x` for this output."""
-        add = producer(self.yielded[output], "arith.addi", "arith.addf")
+        add = producer(self.yielded[output], arith.AddIOp, arith.AddFOp)
         accumulator = self.body.arguments[len(self.inputs) + output]
         if add is None or accumulator not in list(add.operands) or add.lhs == add.rhs:
             return None
@@ -90,11 +90,11 @@ def generalize(op: ir.OpView) -> None:
 
     with ir.InsertionPoint(op), op.location:
         result = build.generic(operands[:-1], operands[-1], compute)
-    replace_op(op, *([] if result is None else [result]))
+    replace_op(op, *([result] if op.results else []))
 
 
 def _is_product(value: ir.Value | None) -> bool:
-    while value is not None and (cast := producer(value, "arith.extsi", "arith.extui", "arith.trunci", "arith.extf")):
+    while value is not None and (cast := producer(value, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, arith.ExtFOp)):
         value = cast.operands[0]
-    product = None if value is None else producer(value, "arith.muli", "arith.mulf")
-    return product is not None and not any(producer(factor, "arith.constant") for factor in product.operands)
+    product = None if value is None else producer(value, arith.MulIOp, arith.MulFOp)
+    return product is not None and not any(producer(factor, arith.ConstantOp) for factor in product.operands)

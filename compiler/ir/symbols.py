@@ -1,18 +1,23 @@
-"""Functions and their names. A program may call its own functions anything, so they give way to the runtime's."""
+"""Functions and their names. A program's function is renamed if its name clashes with one of the runtime's."""
 
 import re
 from collections.abc import Sequence
 from itertools import count
 
 from systolab.compiler.ir.bindings import func, ir
-from systolab.compiler.ir.query import Op, body, enclosing
+from systolab.compiler.ir.query import Op, body, enclosing, parent, string_attribute
 
 C_INTERFACE = "llvm.emit_c_interface"
 
 
+def name_of(op: Op) -> str | None:
+    """The symbol that an operation defines, if it defines one."""
+    name = op.attributes.get("sym_name")
+    return name.value if isinstance(name, ir.StringAttr) else None
+
+
 def lookup(module: Op, name: str) -> ir.OpView | None:
-    symbols = (op for op in body(module).operations if "sym_name" in op.attributes)
-    return next((op for op in symbols if op.attributes["sym_name"].value == name), None)
+    return next((op for op in body(module).operations if name_of(op) == name), None)
 
 
 def functions(module: Op) -> list[func.FuncOp]:
@@ -20,16 +25,16 @@ def functions(module: Op) -> list[func.FuncOp]:
 
 
 def is_public(symbol: ir.OpView) -> bool:
-    return "sym_visibility" not in symbol.attributes or symbol.attributes["sym_visibility"].value == "public"
+    return "sym_visibility" not in symbol.attributes or string_attribute(symbol, "sym_visibility") == "public"
 
 
 def rename(symbol: ir.OpView, name: str) -> None:
     """Give a symbol this name, or one like it that is free."""
-    module = symbol.operation.parent
+    module = parent(symbol)
     names = (f"{name}.{number}" if number else name for number in count())
     free = next(candidate for candidate in names if lookup(module, candidate) is None)
     for op in body(module).operations:
-        ir.SymbolTable.replace_all_symbol_uses(symbol.attributes["sym_name"].value, free, op)
+        ir.SymbolTable.replace_all_symbol_uses(string_attribute(symbol, "sym_name"), free, op)
     ir.SymbolTable.set_symbol_name(symbol, free)
 
 
@@ -39,7 +44,7 @@ def wrapper_name(entry: str) -> str:
 
 
 def is_wrapper(symbol: ir.OpView) -> bool:
-    return C_INTERFACE in symbol.attributes and symbol.attributes["sym_name"].value.endswith("_entry")
+    return C_INTERFACE in symbol.attributes and string_attribute(symbol, "sym_name").endswith("_entry")
 
 
 def call_runtime(

@@ -8,7 +8,7 @@ from systolab.compiler.frontends.mlir.dialects import load_hidden_dialects
 from systolab.compiler.frontends.mlir.source import DEEPEST_NESTING
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.origin import describe, origin_of
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import Op, find
 from systolab.errors import InputError
 
 _TOO_DEEP = 3
@@ -31,7 +31,7 @@ def _try_reading(data: bytes) -> int:
         module = ir.Module.parse(data)
     except ir.MLIRError:
         return 0
-    ops = [module.operation]
+    ops: list[Op] = [module.operation]
     for _ in range(DEEPEST_NESTING):
         ops = [inner for op in ops for region in op.regions for block in region for inner in block if inner.regions]
     if ops:

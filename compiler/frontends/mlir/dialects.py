@@ -34,13 +34,13 @@ def unwrap(module: ir.Module) -> None:
     """What must come before the entry's signature is read: functions become `func.func`, and types plain."""
     if "vhlo" in _dialects(module):
         version = import_late("_mlir_libs._stablehlo").get_current_version()
-        run_passes(module, f"vhlo-to-version{{target={version}}}, vhlo-legalize-to-stablehlo")
+        run_passes(module.operation, f"vhlo-to-version{{target={version}}}, vhlo-legalize-to-stablehlo")
     present = _dialects(module)
-    run_passes(module, *(steps for dialect, steps in _UNWRAP.items() if dialect in present))
+    run_passes(module.operation, *(steps for dialect, steps in _UNWRAP.items() if dialect in present))
     if "stablehlo" in present:
-        run_passes(module, "stablehlo-legalize-quant-to-math, chlo-legalize-to-stablehlo")
+        run_passes(module.operation, "stablehlo-legalize-quant-to-math, chlo-legalize-to-stablehlo")
     if present & {"tosa", "quant"}:
-        run_passes(module, "strip-quantized-types")
+        run_passes(module.operation, "strip-quantized-types")
 
 
 def lower(module: ir.Module) -> None:
@@ -48,21 +48,21 @@ def lower(module: ir.Module) -> None:
     present = _dialects(module)
     for dialect, steps in _LOWER.items():
         if dialect in present:
-            run_passes(module, steps)
+            run_passes(module.operation, steps)
             present = _dialects(module)
-    run_passes(module, "make-integers-signless")
+    run_passes(module.operation, "make-integers-signless")
     if "stablehlo" in present:
         # Their regions have been lowered by now, and no longer depend on signed types.
-        run_passes(module, "convert-stablehlo-scatter-to-loops, convert-stablehlo-sort-to-loops")
+        run_passes(module.operation, "convert-stablehlo-scatter-to-loops, convert-stablehlo-sort-to-loops")
     if "tosa" in present:
         # Last, as `arith` has no unsigned constants.
-        run_passes(module, "func.func(tosa-to-arith{include-apply-rescale})")
+        run_passes(module.operation, "func.func(tosa-to-arith{include-apply-rescale})")
     for op in find(module.operation, lambda name: name.partition(".")[0] in _NO_LOWERING):
         if op.operation.name == "tosa.const_shape" and not any(True for _ in op.result.uses):
             op.erase()
         elif not any(op.operation.name.endswith(ending) for ending in (".return", ".yield", ".const_shape")):
             raise error_at(op, f"'{op.operation.name}' has no lowering to the host's processor")
-    run_passes(module, "refuse-unsupported-types, refuse-deep-loops")
+    run_passes(module.operation, "refuse-unsupported-types, refuse-deep-loops")
 
 
 def _dialects(module: ir.Module) -> set[str]:

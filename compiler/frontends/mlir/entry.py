@@ -31,11 +31,10 @@ def signature_of(entry: func.FuncOp) -> Signature:
 
 
 def _port(entry: func.FuncOp, name: str, kind: ir.Type) -> Port:
-    is_array = isinstance(kind, ir.RankedTensorType | ir.MemRefType)
-    dtype = dtype_of(kind.element_type if is_array else kind)
+    dtype = dtype_of(kind.element_type if isinstance(kind, ir.RankedTensorType | ir.MemRefType) else kind)
     if dtype is None:
         raise error_at(entry, f"{name} is {kind}; only numbers, and ranked tensors and memrefs of them, can be passed")
-    if not is_array:
+    if not isinstance(kind, ir.RankedTensorType | ir.MemRefType):
         return Port(name, dtype, (), "scalar")
     shape = tuple(None if kind.is_dynamic_size(length) else length for length in kind.shape)
     if isinstance(kind, ir.RankedTensorType):

@@ -6,9 +6,9 @@ from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 
 from systolab.compiler.ir import symbols
-from systolab.compiler.ir.bindings import func, ir
+from systolab.compiler.ir.bindings import func, ir, memref
 from systolab.compiler.ir.diagnostics import error_at
-from systolab.compiler.ir.query import body, find
+from systolab.compiler.ir.query import body, find, parent, string_attribute
 from systolab.compiler.pass_manager import run_passes
 
 _MOST_COPIED = 2_000
@@ -26,12 +26,12 @@ _RUNTIME_FUNCTIONS = frozenset(
 def flatten_modules(module: ir.Module) -> None:
     """Move what nested modules hold to the top. Transform schedules are no part of the program."""
     for inner in find(module.operation, "builtin.module")[:-1]:
-        outer = inner.operation.parent
+        outer = parent(inner)
         if outer.name != "builtin.module":
             continue
         for op in list(body(inner).operations) if "transform.with_named_sequence" not in inner.attributes else []:
-            if "sym_name" in op.attributes and symbols.lookup(outer, name := op.attributes["sym_name"].value):
-                scope = inner.attributes["sym_name"].value if "sym_name" in inner.attributes else "module"
+            if (name := symbols.name_of(op)) is not None and symbols.lookup(outer, name):
+                scope = string_attribute(inner, "sym_name") if "sym_name" in inner.attributes else "module"
                 symbols.rename(op, f"{scope}.{name}")
         for op in list(body(inner).operations):
             if not op.operation.name.startswith("transform."):
@@ -48,17 +48,17 @@ def keep_only(module: ir.Module, entry: func.FuncOp) -> None:
         function.attributes["sym_visibility"] = ir.StringAttr.get("private")
         if symbols.C_INTERFACE in function.attributes and not function.is_external:
             del function.attributes[symbols.C_INTERFACE]
-    for variable in find(module.operation, "memref.global"):
+    for variable in find(module.operation, memref.GlobalOp):
         if "initial_value" in variable.attributes:
             variable.attributes["sym_visibility"] = ir.StringAttr.get("private")
     del entry.attributes["sym_visibility"]
-    run_passes(module, "symbol-dce")
+    run_passes(module.operation, "symbol-dce")
 
 
 def inline(module: ir.Module) -> None:
     """Inline calls, so that later passes see what feeds an operation, unless the program would grow much by it."""
     functions = {f.sym_name.value: f for f in symbols.functions(module.operation) if not f.is_external}
-    calls = {name: [op.callee.value for op in find(f, "func.call")] for name, f in functions.items()}
+    calls = {name: [op.callee.value for op in find(f, func.CallOp)] for name, f in functions.items()}
     uses = Counter(callee for callees in calls.values() for callee in callees)
     if not uses:
         return
@@ -75,16 +75,16 @@ def inline(module: ir.Module) -> None:
         else:
             sizes[name], depths[name], room = size, depth, room - growth
     # Nothing may be canonicalized yet: that would fold away casts whose sizes are still to be checked.
-    run_passes(module, 'inline{default-pipeline=""}, symbol-dce')
+    run_passes(module.operation, 'inline{default-pipeline=""}, symbol-dce')
 
 
 def check_externals(module: ir.Module) -> None:
     """Refuse, with its place, what the linker would miss."""
     for op in module.body.operations:
         is_function = op.operation.name in ("func.func", "llvm.func") and not op.regions[0].blocks
-        is_variable = op.operation.name == "memref.global" and "initial_value" not in op.attributes
+        is_variable = isinstance(op, memref.GlobalOp) and "initial_value" not in op.attributes
         if is_function or is_variable:
-            name = op.attributes["sym_name"].value
+            name = string_attribute(op, "sym_name")
             symbol = f"_mlir_ciface_{name}" if symbols.C_INTERFACE in op.attributes else name
             if symbol not in _RUNTIME_FUNCTIONS and not _is_in_c_library(symbol):
                 advice = f"define it here, or as {symbol} in a C file for `systolab compile --driver`"
@@ -92,7 +92,7 @@ def check_externals(module: ir.Module) -> None:
 
 
 def _callees_first(graph: dict[str, set[str]]) -> tuple[list[str], set[str]]:
-    """An order of the functions, and those that had to be left out of their callers for there to be one."""
+    """The functions with callees before callers, and the recursive ones, whose calls that order ignores."""
     recursive: set[str] = set()
     while True:
         try:

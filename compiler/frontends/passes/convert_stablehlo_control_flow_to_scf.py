@@ -5,12 +5,12 @@ from systolab.compiler.ir.query import find, replace_op, terminator
 
 
 def run(root: ir.Operation) -> None:
-    for op in find(root, ("stablehlo.while", "stablehlo.if", "stablehlo.case").__contains__):
+    for op in find(root, "stablehlo.while", "stablehlo.if", "stablehlo.case"):
         with ir.InsertionPoint(op), op.location:
             replace_op(op, *(_loop(op) if op.operation.name == "stablehlo.while" else _choice(op)).results)
 
 
-def _loop(op: ir.OpView) -> ir.Operation:
+def _loop(op: ir.OpView) -> ir.OpView:
     loop = _with_regions("scf.while", op, list(op.operands), list(op.regions))
     before = loop.regions[0].blocks[0]
     end = terminator(before)
@@ -20,7 +20,7 @@ def _loop(op: ir.OpView) -> ir.Operation:
     return loop
 
 
-def _choice(op: ir.OpView) -> ir.Operation:
+def _choice(op: ir.OpView) -> ir.OpView:
     selector, regions = tensor.extract(op.operands[0], []), list(op.regions)
     if op.operation.name == "stablehlo.if":
         return _with_regions("scf.if", op, [selector], regions)
@@ -32,7 +32,7 @@ def _choice(op: ir.OpView) -> ir.Operation:
 
 def _with_regions(
     name: str, old: ir.OpView, operands: list[ir.Value], regions: list[ir.Region], **attributes: ir.Attribute
-) -> ir.Operation:
+) -> ir.OpView:
     new = ir.Operation.create(name, list(old.results.types), operands, attributes, regions=len(regions))
     for source, target in zip(regions, new.regions, strict=True):
         source.blocks[0].append_to(target)

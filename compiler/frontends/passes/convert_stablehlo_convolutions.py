@@ -12,7 +12,17 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, import_late, ir
 from systolab.compiler.ir.constants import array_of
 from systolab.compiler.ir.indexing import Access, Index
-from systolab.compiler.ir.query import bits, element_type, find, replace_op
+from systolab.compiler.ir.query import (
+    bits,
+    element_type,
+    expect,
+    find,
+    int_attribute,
+    integers_of,
+    rank,
+    replace_op,
+    shaped_type,
+)
 
 
 @dataclass(frozen=True)
@@ -25,13 +35,13 @@ class _Layout:
     group: Index
 
     def splits(self, value: ir.Value) -> list[list[int]]:
-        splits = [[size] for size in value.type.shape]
+        splits = [[size] for size in shaped_type(value).shape]
         if self.groups > 1:
-            splits[self.grouped_axis] = [self.groups, value.type.shape[self.grouped_axis] // self.groups]
+            splits[self.grouped_axis] = [self.groups, shaped_type(value).shape[self.grouped_axis] // self.groups]
         return splits
 
     def of(self, value: ir.Value) -> tuple[ir.Value, Access]:
-        subscripts = [self.subscripts[axis] for axis in range(value.type.rank)]
+        subscripts = [self.subscripts[axis] for axis in range(rank(value))]
         if self.groups > 1:
             subscripts.insert(self.grouped_axis, self.group)
         return build.expanded(value, self.splits(value)), tuple(subscripts)
@@ -41,8 +51,8 @@ def run(root: ir.Operation) -> None:
     for op in find(root, "stablehlo.convolution"):
         values = [*op.operands, op.result]
         is_integer = all(isinstance(element_type(value), ir.IntegerType) and bits(value) > 1 for value in values)
-        is_static = all(value.type.has_static_shape and 0 not in value.type.shape for value in values)
-        if is_integer and is_static and op.attributes["batch_group_count"].value == 1:
+        is_static = all(shaped_type(value).has_static_shape and 0 not in shaped_type(value).shape for value in values)
+        if is_integer and is_static and int_attribute(op, "batch_group_count") == 1:
             with ir.InsertionPoint(op), op.location:
                 replace_op(op, _lower(op))
 
@@ -56,10 +66,12 @@ def _lower(op: ir.OpView) -> ir.Value:
     ]
 
     def compute(x: ir.Value, w: ir.Value, total: ir.Value) -> ir.Value:
-        unsigned = (element_type(value).is_unsigned for value in op.operands)
+        unsigned = (expect(element_type(value), ir.IntegerType).is_unsigned for value in op.operands)
         return arith.addi(total, arith.muli(*map(build.cast, (x, w), [bits(total)] * 2, unsigned)))
 
-    sums = build.generic(inputs, result.of(build.filled(op.result.type.shape, build.integer(bits(op.result)))), compute)
+    sums = build.generic(
+        inputs, result.of(build.filled(shaped_type(op.result).shape, build.integer(bits(op.result)))), compute
+    )
     return _same_bits(build.collapsed(sums, result.splits(op.result)), op.result.type)
 
 
@@ -72,7 +84,7 @@ def _layouts(op: ir.OpView, axes: Any) -> tuple[_Layout, _Layout, _Layout]:
 
     def layout(order: list[int], *subscripts: Index) -> _Layout:
         return _Layout(
-            dict(zip(order, subscripts, strict=True)), order[0], op.attributes["feature_group_count"].value, group
+            dict(zip(order, subscripts, strict=True)), order[0], int_attribute(op, "feature_group_count"), group
         )
 
     image = [axes.input_feature_dimension, axes.input_batch_dimension, *axes.input_spatial_dimensions]
@@ -91,7 +103,7 @@ def _layouts(op: ir.OpView, axes: Any) -> tuple[_Layout, _Layout, _Layout]:
 
 def _padded(op: ir.OpView, spatial: list[int]) -> ir.Value:
     image = op.operands[0]
-    edges = np.zeros((3, image.type.rank), np.int64)
+    edges = np.zeros((3, rank(image)), np.int64)
     if "padding" in op.attributes and spatial:
         edges[:2, spatial] = np.asarray(array_of(op.attributes["padding"])).T
     edges[2, spatial] = np.subtract(_numbers(op, "lhs_dilation", [1] * len(spatial)), 1)
@@ -113,11 +125,11 @@ def _reversed(op: ir.OpView, spatial: list[int]) -> ir.Value:
 
 
 def _numbers(op: ir.OpView, name: str, default: list[int]) -> list[int]:
-    return (list(op.attributes[name]) if name in op.attributes else None) or default
+    return (integers_of(op.attributes[name]) if name in op.attributes else None) or default
 
 
 def _signless(value: ir.Value) -> ir.Value:
-    return _same_bits(value, ir.RankedTensorType.get(value.type.shape, build.integer(bits(value))))
+    return _same_bits(value, ir.RankedTensorType.get(shaped_type(value).shape, build.integer(bits(value))))
 
 
 def _same_bits(value: ir.Value, kind: ir.Type) -> ir.Value:

@@ -9,7 +9,7 @@ from typing import Any
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, import_late, ir, scf, tensor
 from systolab.compiler.ir.element_loops import Values, applied, loop_nest, require_equal
-from systolab.compiler.ir.query import body, find, replace_op
+from systolab.compiler.ir.query import body, find, replace_op, shaped_type
 
 
 def run(root: ir.Operation) -> None:
@@ -55,7 +55,7 @@ def _target(axes: Any, indices: ir.Value, position: Values, rank: int) -> list[i
     for axis, source in zip(axes.input_batching_dims, axes.scatter_indices_batching_dims, strict=True):
         target[axis] = outer[source - (source > vector)]
     for component, axis in enumerate(axes.scattered_dims_to_operand_dims):
-        at = [*outer[:vector], build.index(component), *outer[vector:]] if vector < indices.type.rank else outer
+        at = [*outer[:vector], build.index(component), *outer[vector:]] if vector < shaped_type(indices).rank else outer
         target[axis] = arith.addi(target[axis], arith.index_cast(ir.IndexType.get(), tensor.extract(indices, at)))
     return target
 
@@ -66,7 +66,7 @@ def _require_shapes(axes: Any, inputs: Values, indices: ir.Value, updates: Value
             for size, other in zip(build.sizes(values[0]), build.sizes(value), strict=True):
                 require_equal(size, other, f"its {name} differ in shape")
     counts = [size for axis, size in enumerate(build.sizes(updates[0])) if axis not in axes.update_window_dims]
-    if axes.index_vector_dim < indices.type.rank:
+    if axes.index_vector_dim < shaped_type(indices).rank:
         counts.insert(axes.index_vector_dim, len(axes.scattered_dims_to_operand_dims))
     for size, other in zip(counts, build.sizes(indices), strict=True):
         require_equal(size, other, "the shape of its indices does not suit its updates")

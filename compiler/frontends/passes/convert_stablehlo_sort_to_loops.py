@@ -7,7 +7,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math, tensor
 from systolab.compiler.ir.element_loops import Values, applied, loop_nest, require_equal
 from systolab.compiler.ir.indexing import identity
-from systolab.compiler.ir.query import Size, body, element_type, find, replace_op
+from systolab.compiler.ir.query import Size, body, element_type, find, int_attribute, replace_op
 
 _LESS = arith.CmpIPredicate.ult
 
@@ -20,7 +20,7 @@ def run(root: ir.Operation) -> None:
 
 def _sorted(op: ir.OpView) -> Values:
     shape = build.sizes(op.operands[0])
-    axis = (op.attributes["dimension"].value if "dimension" in op.attributes else -1) % len(shape)
+    axis = (int_attribute(op, "dimension") if "dimension" in op.attributes else -1) % len(shape)
     for operand in list(op.operands)[1:]:
         for size, other in zip(shape, build.sizes(operand), strict=True):
             require_equal(size, other, "its operands differ in shape")

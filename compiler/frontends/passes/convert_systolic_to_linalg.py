@@ -14,9 +14,9 @@ from systolab.compiler.ir.query import find
 def run(root: ir.Operation) -> None:
     for op in find(root, lambda name: name.startswith("standalone.npu_")):
         raise error_at(op, "this was compiled for the npu already; run its source, or continue with standalone-opt")
-    for op in find(root, SystolicMatmulOp.OPERATION_NAME):
+    for op in find(root, SystolicMatmulOp):
         with ir.InsertionPoint(op), op.location:
             build.named("linalg.matmul", [op.a, op.b], op.c)
         op.erase()
-    for op in find(root, AccountOp.OPERATION_NAME):
+    for op in find(root, AccountOp):
         op.erase()

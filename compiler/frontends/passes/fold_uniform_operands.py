@@ -4,9 +4,9 @@ StableHLO and TOSA have no scalars, so this is how a zero point comes to be seen
 """
 
 from systolab.compiler.ir import build
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.constants import constant_int
-from systolab.compiler.ir.query import body, find, producer, terminator
+from systolab.compiler.ir.query import body, find, producer, shaped_type
 from systolab.compiler.ir.structured import Structured
 
 
@@ -21,14 +21,14 @@ def run(root: ir.Operation) -> None:
                 with ir.InsertionPoint(op), op.location:
                     argument.replace_all_uses_with(build.scalar(argument.type, number))
                     # The operand may be all that gives a loop its length, so its shape stays.
-                    op.operands[position] = build.empty(value.type.shape, argument.type)
+                    op.operands[position] = build.empty(shaped_type(value).shape, argument.type)
 
 
 def _uniform(value: ir.Value) -> int | None:
-    if constant := producer(value, "arith.constant"):
+    if constant := producer(value, arith.ConstantOp):
         attribute = constant.attributes["value"]
         return constant_int(value) if isinstance(attribute, ir.DenseElementsAttr) and attribute.is_splat else None
     nest = Structured.of(producer(value, "linalg.generic"))
     if nest and not nest.reduction and all(index.loop is not None for index in nest.accesses[-1]):
-        return constant_int(terminator(nest.body).operands[value.result_number]) if len(nest.yielded) == 1 else None
+        return constant_int(nest.yielded[0]) if len(nest.yielded) == 1 else None
     return constant_int(value) if producer(value, "linalg.fill") else None

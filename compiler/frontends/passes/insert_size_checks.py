@@ -3,7 +3,7 @@
 Run it before anything is canonicalized. The canonicalizer assumes all this, and folds away the evidence.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 
 from systolab.compiler.dialect.require import RequireOp
@@ -11,7 +11,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, memref, tensor
 from systolab.compiler.ir.indexing import Index
 from systolab.compiler.ir.origin import origin_of
-from systolab.compiler.ir.query import Size, find, static_shape
+from systolab.compiler.ir.query import Size, find, rank, reassociation_of, shaped_type, static_shape
 from systolab.compiler.ir.structured import Structured
 
 _Is = arith.CmpIPredicate
@@ -23,7 +23,7 @@ def run(root: ir.Operation) -> None:
         if not any(isinstance(kind, ir.UnrankedTensorType | ir.UnrankedMemRefType) for kind in kinds):
             with ir.InsertionPoint(op), op.location:
                 _CHECKS.get(op.operation.name, _loops)(op)
-        elif op.operation.name.endswith(".cast") and op.result.type.has_rank:
+        elif isinstance(op, tensor.CastOp | memref.CastOp) and shaped_type(op.result).has_rank:
             with ir.InsertionPoint(op), op.location:
                 _ranking_cast(op)
 
@@ -51,8 +51,8 @@ def _window(op: ir.OpView, index: Index, lengths: Sequence[Size], size: Size, ax
 
 
 def _slice(op: ir.OpView) -> None:
-    is_insert = "insert" in op.operation.name
-    whole = op.dest if is_insert else op.source
+    assert isinstance(op, tensor.ExtractSliceOp | tensor.InsertSliceOp | memref.SubViewOp)
+    whole = op.dest if isinstance(op, tensor.InsertSliceOp) else op.source
     offsets, sizes, strides = (
         _mixed(getattr(op, f"static_{name}"), getattr(op, name)) for name in ("offsets", "sizes", "strides")
     )
@@ -65,7 +65,7 @@ def _slice(op: ir.OpView) -> None:
         is_inside = _all(_compare(_Is.sgt, size, 0), *(_compare(_Is.ult, end, length) for end in (offset, last)))
         message = f"a slice with offset {{}}, size {{}} and stride {{}} does not fit axis {axis}, which has size {{}}"
         _require(op, _any(is_inside, _compare(_Is.eq, size, 0)), message, *numbers, length)
-    if is_insert:
+    if isinstance(op, tensor.InsertSliceOp):
         unknown = [axis for axis, size in enumerate(static_shape(op.source)) if size is None]
         for axis, size in zip(unknown, op.sizes, strict=False):
             message = f"{_axis(0, axis)} has size {{}}, but the slice has size {{}}"
@@ -83,7 +83,7 @@ def _ranking_cast(op: ir.OpView) -> None:
         name = op.operation.name.replace("cast", question)
         return ir.Operation.create(name, [ir.IndexType.get()], [op.operands[0], *operands]).result
 
-    _equal(op, ask("rank"), op.result.type.rank, "its operand has rank {}, but is cast to rank {}")
+    _equal(op, ask("rank"), rank(op.result), "its operand has rank {}, but is cast to rank {}")
     for axis, size in enumerate(static_shape(op.result)):
         if size is not None:
             _equal(op, ask("dim", build.index(axis)), size, f"axis {axis} has size {{}}, but is cast to size {{}}")
@@ -91,19 +91,20 @@ def _ranking_cast(op: ir.OpView) -> None:
 
 def _same_shapes(op: ir.OpView) -> None:
     """The operands agree on every axis but the one, if any, along which they are joined."""
-    joined = op.dim.value if op.operation.name == "tensor.concat" else None
+    joined = op.dim.value if isinstance(op, tensor.ConcatOp) else None
     first, *others = op.operands
     for operand, value in enumerate(others, 1):
-        for axis in (axis for axis in range(first.type.rank) if axis != joined):
+        for axis in (axis for axis in range(rank(first)) if axis != joined):
             message = f"{_axis(0, axis)} has size {{}}, but {_axis(operand, axis)} has size {{}}"
             _equal(op, build.size(first, axis), build.size(value, axis), message)
     if joined is not None:
         _result_size(op, joined, _sum([build.size(value, joined) for value in op.operands]))
-        for axis in (axis for axis in range(first.type.rank) if axis != joined):
+        for axis in (axis for axis in range(rank(first)) if axis != joined):
             _result_size(op, axis, build.size(first, axis))
 
 
 def _pad(op: ir.OpView) -> None:
+    assert isinstance(op, tensor.PadOp)
     for axis, edges in enumerate(zip(_mixed(op.static_low, op.low), _mixed(op.static_high, op.high), strict=True)):
         if not all(isinstance(edge, int) for edge in edges):
             is_valid = _all(*(_compare(_Is.sge, edge, 0) for edge in edges))
@@ -112,17 +113,19 @@ def _pad(op: ir.OpView) -> None:
 
 
 def _expansion(op: ir.OpView) -> None:
+    assert isinstance(op, tensor.ExpandShapeOp | memref.ExpandShapeOp)
     sizes = _mixed(op.static_output_shape, op.output_shape)
-    for axis, group in enumerate(op.reassociation):
-        total = build.product(sizes[position.value] for position in group)
+    for axis, group in enumerate(reassociation_of(op.reassociation)):
+        total = build.product(sizes[position] for position in group)
         _equal(op, build.size(op.src, axis), total, f"axis {axis} has size {{}}, but is split into {{}} elements")
 
 
 def _reshape(op: ir.OpView) -> None:
-    if op.source.type.has_static_shape and op.result.type.has_static_shape:
+    assert isinstance(op, tensor.ReshapeOp | memref.ReshapeOp)
+    if shaped_type(op.source).has_static_shape and shaped_type(op.result).has_static_shape:
         return
-    read = tensor.extract if op.operation.name == "tensor.reshape" else memref.load
-    sizes = [read(op.shape, [build.index(axis)]) for axis in range(op.result.type.rank)]
+    read = tensor.extract if isinstance(op, tensor.ReshapeOp) else memref.load
+    sizes = [read(op.shape, [build.index(axis)]) for axis in range(rank(op.result))]
     sizes = [size if str(size.type) == "index" else arith.index_cast(ir.IndexType.get(), size) for size in sizes]
     _equal(op, build.product(build.sizes(op.source)), build.product(sizes), "{} elements are reshaped into {}")
     for axis, size in enumerate(sizes):
@@ -170,7 +173,7 @@ def _axis(operand: int, axis: int) -> str:
     return f"axis {axis} of operand {operand}"
 
 
-def _mixed(static: Sequence[int], dynamic: Sequence[ir.Value]) -> list[Size]:
+def _mixed(static: Iterable[int], dynamic: Sequence[ir.Value]) -> list[Size]:
     values = iter(dynamic)
     return [next(values) if ir.ShapedType.is_dynamic_size(number) else number for number in static]
 

@@ -8,7 +8,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math, tensor
 from systolab.compiler.ir.constants import array_of
 from systolab.compiler.ir.diagnostics import error_at
-from systolab.compiler.ir.query import bits, element_type, find, producer, replace_op
+from systolab.compiler.ir.query import bits, element_type, find, number_of, producer, replace_op, shaped_type, width_of
 
 _CONTRACTIONS = frozenset(
     f"stablehlo.{name}" for name in ("convolution", "dot", "dot_general", "dynamic_conv", "einsum")
@@ -41,14 +41,15 @@ def run(root: ir.Operation) -> None:
 def _cast(op: ir.OpView) -> None:
     value, element = op.operands[0], element_type(op.result)
     if isinstance(element_type(value), ir.FloatType):
-        _replace(op, build.mapped(value, build.integer(element.width), lambda real: _saturated(real, element.width)))
+        width = width_of(element)
+        _replace(op, build.mapped(value, build.integer(width), lambda real: _saturated(real, width)))
     else:
         _replace(op, _converted(value, element))
 
 
 def _saturated(real: ir.Value, width: int) -> ir.Value:
     """The nearest unsigned integer, with ties to even. NaN gives 0."""
-    if real.type.width < 32:
+    if bits(real) < 32:
         real = arith.extf(ir.F32Type.get(), real)
     rounded, integer = math.roundeven(real), build.integer(width)
     # The largest integer may not be a float, but the power of two above it is.
@@ -61,7 +62,7 @@ def _saturated(real: ir.Value, width: int) -> ir.Value:
 
 def _clamp(op: ir.OpView) -> None:
     integer = build.integer(bits(op.result))
-    low, high = (build.scalar(integer, op.attributes[name].value) for name in ("min_val", "max_val"))
+    low, high = (build.scalar(integer, number_of(op.attributes[name])) for name in ("min_val", "max_val"))
     _replace(
         op, build.mapped(_same_bits(op.operands[0], integer), integer, lambda x: arith.minui(arith.maxui(x, low), high))
     )
@@ -137,4 +138,4 @@ def _retyped(operation: str, value: ir.Value, element: ir.Type) -> ir.Value:
 
 
 def _with_element(value: ir.Value, element: ir.Type) -> ir.Type:
-    return ir.RankedTensorType.get(value.type.shape, element)
+    return ir.RankedTensorType.get(shaped_type(value).shape, element)

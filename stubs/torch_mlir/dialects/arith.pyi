@@ -42,7 +42,6 @@ class CmpIPredicate(enum.IntEnum):
 
 class ConstantOp(ir.OpView):
     value: ir.Attribute
-    literal_value: int | float
     type: ir.Type
 
 class ExtFOp(ir.OpView):

@@ -61,7 +61,7 @@ class IndexSwitchOp(ir.OpView):
     cases: ir.DenseI64ArrayAttr
     results_: ir.OpResultList
     defaultRegion: ir.Region
-    caseRegions: ir.RegionSequence
+    caseRegions: Sequence[ir.Region]
     default_region: ir.Region
     default_block: ir.Block
     case_regions: Sequence[ir.Region]

@@ -11,7 +11,7 @@ from systolab.compiler.frontends.mlir.older.spellings import OLD_NAME, PLACEHOLD
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.diagnostics import error_at
 from systolab.compiler.ir.origin import Origin
-from systolab.compiler.ir.query import find
+from systolab.compiler.ir.query import expect, find, string_attribute
 
 __all__ = ["respell", "upgrade"]
 
@@ -23,7 +23,7 @@ def upgrade(module: ir.Module, text: bytes, source: str) -> None:
         if OLD_NAME not in op.attributes:
             continue
         attributes = {key: op.attributes[key] for key in op.attributes}
-        name = attributes.pop(OLD_NAME).value
+        name = expect(attributes.pop(OLD_NAME), ir.StringAttr).value
         with ir.InsertionPoint(op), op.location:
             try:
                 rebuild = tosa.rebuild if name.startswith("tosa.") else operations.rebuild
@@ -41,7 +41,7 @@ def _keep_old_names(module: ir.Module, lines: list[bytes], source: str) -> None:
     for op in find(module.operation, lambda name: name == PLACEHOLDER or name.startswith(("linalg.", "arith.m"))):
         place = op.location
         if op.operation.name == PLACEHOLDER and OLD_NAME in op.attributes:
-            op.operation.location = Origin(op.attributes[OLD_NAME].value, place).location()
+            op.operation.location = Origin(string_attribute(op, OLD_NAME), place).location()
         elif isinstance(place, ir.FileLineColLoc) and place.filename == source and place.start_line <= len(lines):
             written = re.match(rb'"?(\w+\.\w+)', lines[place.start_line - 1][place.start_col - 1 :])
             if written:

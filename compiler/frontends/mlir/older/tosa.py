@@ -7,9 +7,18 @@ import numpy as np
 
 from systolab.compiler.frontends.passes.strip_quantized_types import stored_as
 from systolab.compiler.ir import build
-from systolab.compiler.ir.bindings import ir
+from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.constants import array_of, dtype_of
-from systolab.compiler.ir.query import element_type, producer, static_shape
+from systolab.compiler.ir.query import (
+    element_type,
+    expect,
+    integers_of,
+    number_of,
+    producer,
+    shaped_type,
+    static_shape,
+    width_of,
+)
 
 _RENAMED = {"div": "intdiv", "int_div": "intdiv", "reduce_prod": "reduce_product"}
 _MODES = {"nan_mode": "nan_mode", "rounding_mode": "rounding_mode", "mode": "resize_mode"}
@@ -39,11 +48,10 @@ class _Op:
 
     def take(self, key: str) -> float:
         """Remove a number from the attributes, where it was optional."""
-        number: float = self.attributes.pop(key).value if key in self.attributes else 0
-        return number
+        return number_of(self.attributes.pop(key)) if key in self.attributes else 0
 
     def add_zero_points(self, **kinds: ir.Type) -> None:
-        self.operands += [_constant([self.take(key)], kind.element_type) for key, kind in kinds.items()]
+        self.operands += [_constant([self.take(key)], _element(kind)) for key, kind in kinds.items()]
 
 
 def rebuild(
@@ -65,7 +73,7 @@ def _move_attributes_to_operands(op: _Op) -> None:
     match op.name, len(op.operands):
         case (("conv2d" | "conv3d" | "depthwise_conv2d" | "transpose_conv2d"), 3):
             op.add_zero_points(input_zp=kinds[0], weight_zp=kinds[1])
-            op.attributes.setdefault("acc_type", ir.TypeAttr.get(_accumulator(op.results[0].element_type)))
+            op.attributes.setdefault("acc_type", ir.TypeAttr.get(_accumulator(_element(op.results[0]))))
             op.attributes.pop("out_shape", None)
         case "matmul", 2:
             op.add_zero_points(a_zp=kinds[0], b_zp=kinds[1])
@@ -81,7 +89,7 @@ def _move_attributes_to_operands(op: _Op) -> None:
         case "transpose", 2:
             op.attributes["perms"] = ir.DenseI32ArrayAttr.get(_numbers(op.operands.pop()))
         case name, 1 if name in _NOW_SHAPES:
-            op.operands += [_shape(list(op.attributes.pop(key))) for key in _NOW_SHAPES[name]]
+            op.operands += [_shape(integers_of(op.attributes.pop(key))) for key in _NOW_SHAPES[name]]
 
 
 def _modernize_attributes(op: _Op) -> None:
@@ -89,12 +97,12 @@ def _modernize_attributes(op: _Op) -> None:
     if op.name in ("const", "const_shape") and "value" in attributes:
         attributes["values"] = attributes.pop("value")
     if "axis" in attributes:
-        attributes["axis"] = ir.IntegerAttr.get(build.integer(32), attributes["axis"].value)
+        attributes["axis"] = ir.IntegerAttr.get(build.integer(32), expect(attributes["axis"], ir.IntegerAttr).value)
     if "double_round" in attributes:
         attributes["rounding_mode"] = ir.StringAttr.get("DOUBLE_ROUND" if op.take("double_round") else "SINGLE_ROUND")
     for key, enum in _MODES.items():
-        if isinstance(attributes.get(key), ir.StringAttr):
-            attributes[key] = ir.Attribute.parse(f"#tosa.{enum}<{attributes[key].value}>")
+        if isinstance(mode := attributes.get(key), ir.StringAttr):
+            attributes[key] = ir.Attribute.parse(f"#tosa.{enum}<{mode.value}>")
     if "min_int" in attributes:
         kind = stored_as(element_type(op.operands[0]))
         for side in ("min", "max"):
@@ -117,12 +125,12 @@ def _equalize_ranks(op: _Op) -> None:
 
 def _rescale(op: _Op) -> None:
     kinds = {"input": op.operands[0].type, "output": op.results[0]}
-    multipliers, shifts = list(op.attributes.pop("multiplier")), list(op.attributes.pop("shift"))
-    op.operands.append(_constant(multipliers, build.integer(32 if op.attributes["scale32"].value else 16)))
+    multipliers, shifts = integers_of(op.attributes.pop("multiplier")), integers_of(op.attributes.pop("shift"))
+    op.operands.append(_constant(multipliers, build.integer(32 if number_of(op.attributes["scale32"]) else 16)))
     op.operands.append(_constant(shifts, build.integer(8)))
     op.add_zero_points(input_zp=kinds["input"], output_zp=kinds["output"])
     for side, kind in kinds.items():
-        is_unsigned = op.take(f"{side}_unsigned") or stored_as(kind.element_type).is_unsigned
+        is_unsigned = op.take(f"{side}_unsigned") or expect(stored_as(_element(kind)), ir.IntegerType).is_unsigned
         op.attributes[f"{side}_unsigned"] = ir.BoolAttr.get(bool(is_unsigned))
 
 
@@ -132,25 +140,29 @@ def _pad(op: _Op) -> None:
     if isinstance(padding.type, ir.RankedTensorType):
         padding = _shape(_numbers(padding))
     value = filler[0] if filler else _constant([zero_point], element_type(source))
-    op.operands = [source, padding, value if value.type.rank else _reshaped(value, [1])]
+    op.operands = [source, padding, value if shaped_type(value).rank else _reshaped(value, [1])]
 
 
 def _fully_connected(op: _Op) -> ir.Value:
     """It was dropped, as a 1×1 convolution does the same."""
     rows, weights, bias = op.operands
     images = [_reshaped(value, [static_shape(value)[0], 1, 1, static_shape(value)[1]]) for value in (rows, weights)]
-    count, width = op.results[0].shape
-    kind = ir.RankedTensorType.get([count, 1, 1, width], op.results[0].element_type)
+    count, width = expect(op.results[0], ir.ShapedType).shape
+    kind = ir.RankedTensorType.get([count, 1, 1, width], _element(op.results[0]))
     window = {"pad": [0] * 4, "stride": [1, 1], "dilation": [1, 1]}
     attributes = op.attributes | {key: ir.DenseI64ArrayAttr.get(numbers) for key, numbers in window.items()}
     (result,) = rebuild("tosa.conv2d", [*images, bias], attributes, [kind])
     return _reshaped(result, [static_shape(result)[0], static_shape(result)[3]])
 
 
+def _element(kind: ir.Type) -> ir.Type:
+    return expect(kind, ir.ShapedType).element_type
+
+
 def _accumulator(result: ir.Type) -> ir.Type:
     if isinstance(result, ir.FloatType):
         return ir.F32Type.get()
-    return build.integer(stored_as(result).width)
+    return build.integer(width_of(stored_as(result)))
 
 
 def _reshaped(value: ir.Value, shape: Sequence[int | None]) -> ir.Value:
@@ -161,8 +173,13 @@ def _reshaped(value: ir.Value, shape: Sequence[int | None]) -> ir.Value:
 
 def _constant(numbers: Sequence[float], element: ir.Type) -> ir.Value:
     kind = ir.RankedTensorType.get([len(numbers)], stored_as(element))
-    make = ir.FloatAttr if isinstance(kind.element_type, ir.FloatType) else ir.IntegerAttr
-    values = ir.DenseElementsAttr.get([make.get(kind.element_type, number) for number in numbers], kind)
+
+    def scalar(number: float) -> ir.Attribute:
+        if isinstance(kind.element_type, ir.FloatType):
+            return ir.FloatAttr.get(kind.element_type, number)
+        return ir.IntegerAttr.get(kind.element_type, expect(number, int))
+
+    values = ir.DenseElementsAttr.get(list(map(scalar, numbers)), type=kind)
     return _Op("const", [], {"values": values}, [kind]).create()[0]
 
 
@@ -172,7 +189,7 @@ def _shape(sizes: Sequence[int]) -> ir.Value:
 
 
 def _numbers(constant: ir.Value) -> list[int]:
-    op = producer(constant, "tosa.const", "arith.constant")
+    op = producer(constant, "tosa.const", arith.ConstantOp)
     array = array_of(op.attributes["values" if "values" in op.attributes else "value"]) if op else None
     if array is None:
         raise ValueError("not a constant")

@@ -10,6 +10,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math
 from systolab.compiler.ir.constants import type_of
 from systolab.compiler.ir.indexing import access, identity
+from systolab.compiler.ir.query import rank, shaped_type, width_of
 
 _F32 = np.dtype(np.float32)
 
@@ -70,10 +71,10 @@ def rescale(node: Node, sums: Tensor) -> Tensor:
 def value_range(_: Node, x: Tensor) -> list[Tensor]:
     """Each column's extreme comes first, so that the long loop is one that vectorizes as it stands."""
     elements = x.transposed(x.layout.axis_order()).with_rank(max(x.rank, 1)).value()
-    everywhere = identity(elements.type.rank)
+    everywhere = identity(rank(elements))
     extremes = []
     for choose in (arith.minnumf, arith.maxnumf):
-        start = build.filled(elements.type.shape[-1:], type_of(_F32))
+        start = build.filled(shaped_type(elements).shape[-1:], type_of(_F32))
         columns = build.generic([(elements, everywhere)], (start, everywhere[-1:]), choose)
         extremes.append(build.generic([(columns, access([0]))], (build.filled([], type_of(_F32)), ()), choose))
     return [Tensor.of(extreme, _F32) for extreme in extremes]
@@ -91,7 +92,7 @@ def _converted(element: ir.Value, old: np.dtype[Any], new: np.dtype[Any]) -> ir.
     if not is_float(old):
         if is_float(new):
             return (arith.uitofp if unsigned else arith.sitofp)(kind, element)
-        return build.cast(element, kind.width, unsigned)
+        return build.cast(element, width_of(kind), unsigned)
     if not is_float(new):
         return _truncated(element, old, new)
     if old.itemsize == new.itemsize:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from systolab.compiler.frontends.onnx.emit import contractions, elementwise, movement, quantized
 from systolab.compiler.frontends.onnx.emit.origins import origins_of
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor
-from systolab.compiler.frontends.onnx.emit.via_torch_mlir import Borrowed
+from systolab.compiler.frontends.onnx.emit.via_torch_mlir import TorchMlirCalls
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Value, printable
-from systolab.compiler.frontends.onnx.refusals import Refusals
+from systolab.compiler.frontends.onnx.graph.refusals import Refusals
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import func, ir
 from systolab.compiler.ir.constants import type_of
@@ -43,9 +43,11 @@ def emit_module(
     inputs: Mapping[str, Value], nodes: Sequence[Node], outputs: Sequence[Value], refusals: Refusals
 ) -> ir.Module:
     """The module is of use only if nothing was added to `refusals`."""
-    module, borrowed = ir.Module.create(), Borrowed()
-    kinds = [[build.tensor_type(v.shape, type_of(v.dtype)) for v in values] for values in (inputs.values(), outputs)]
-    block = func.FuncOp(ENTRY, tuple(kinds), ip=ir.InsertionPoint(module.body)).add_entry_block()
+    module, via_torch_mlir = ir.Module.create(), TorchMlirCalls()
+    argument_types, result_types = [
+        [build.tensor_type(v.shape, type_of(v.dtype)) for v in values] for values in (inputs.values(), outputs)
+    ]
+    block = func.FuncOp(ENTRY, (argument_types, result_types), ip=ir.InsertionPoint(module.body)).add_entry_block()
     arguments = {
         value: replace(Tensor.of(argument, value.dtype), owner=ir.Location.name(printable(name)))
         for (name, value), argument in zip(inputs.items(), block.arguments, strict=True)
@@ -63,9 +65,9 @@ def emit_module(
                 if emitter := _EMITTERS.get(node.op):
                     made = emitter(node, *map(tensor, node.operands))
                 else:
-                    made = borrowed.call(node, [tensor(value) if value else None for value in node.inputs])
+                    made = via_torch_mlir.call(node, [tensor(value) if value else None for value in node.inputs])
             listed = made if isinstance(made, list) else [made]
             results[node] = [replace(each, owner=each.owner or origin.place) for each in listed]
         func.ReturnOp([tensor(value).value() for value in outputs])
-    borrowed.inline_all(refusals)
+    via_torch_mlir.inline_all(refusals)
     return module

@@ -9,6 +9,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, cf, ir, tensor
 from systolab.compiler.ir.constants import type_of
 from systolab.compiler.ir.indexing import access
+from systolab.compiler.ir.query import shaped_type
 
 
 def reshape(node: Node, x: Tensor) -> Tensor:
@@ -40,7 +41,7 @@ def gather(node: Node, x: Tensor, indices: Tensor) -> Tensor:
     order = x.layout.axis_order() if indices.rank <= 1 else list(range(x.rank))
     axis, source = order.index(node.attributes["axis"]), x.transposed(order).value()
     indices = indices.with_rank(max(indices.rank, 1))
-    shape = [*source.type.shape[:axis], *indices.shape, *source.type.shape[axis + 1 :]]
+    shape = [*shaped_type(source).shape[:axis], *indices.shape, *shaped_type(source).shape[axis + 1 :]]
     if indices.data is not None and indices.rank == 1 and (np.diff(indices.data) == 1).all():
         result = build.sliced(source, [int(indices.data[0]) if i == axis else 0 for i in range(x.rank)], shape)
     else:

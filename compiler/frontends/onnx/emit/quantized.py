@@ -1,4 +1,4 @@
-"""Requantization, addition and pools: `standalone`'s operations on bytes, and their float kin."""
+"""Requantization, addition and pools: `standalone`'s operations on bytes, and their float equivalents."""
 
 import math
 
@@ -13,11 +13,12 @@ from systolab.compiler.host.windows import reduce_windows
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.constants import tensor_constant, type_of
+from systolab.compiler.ir.query import expect
 
 
 def requantize(node: Node, sums: Tensor) -> Tensor:
     """The sums come straight from a layer, so their buffer has its channels last."""
-    op = Requantize(sums.buffer, tensor_constant(node.attributes["scale"]), node.attributes["clamp"])
+    op = Requantize(expect(sums.buffer, ir.Value), tensor_constant(node.attributes["scale"]), node.attributes["clamp"])
     return sums.holding(op.emit(), node.results[0].dtype)
 
 

@@ -13,7 +13,7 @@ from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant, type_of
 from systolab.compiler.ir.indexing import Index, access
 from systolab.compiler.ir.origin import Origin
-from systolab.compiler.ir.query import element_type
+from systolab.compiler.ir.query import element_type, expect, shaped_type
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Tensor:
 
     @staticmethod
     def of(value: ir.Value, dtype: np.dtype[Any]) -> "Tensor":
-        return Tensor(value, Layout.row_major(value.type.shape), dtype)
+        return Tensor(value, Layout.row_major(shaped_type(value).shape), dtype)
 
     @staticmethod
     def known(data: Array) -> "Tensor":
@@ -78,16 +78,16 @@ class Tensor:
         if self.data is not None:
             return tensor_constant(self.data)
         if self.layout.is_row_major:
-            return reshape(self.buffer, self.shape)
+            return reshape(expect(self.buffer, ir.Value), self.shape)
         if self.layout.runs not in self.copies:
             self.copies[self.layout.runs] = self._copy()
         return reshape(self.copies[self.layout.runs], self.shape)
 
     def value_like(self, other: "Tensor") -> ir.Value:
         """The tensor in the order and the shape of the buffer of another, which has the same shape."""
-        buffer: ir.Value = other.buffer
+        buffer = expect(other.buffer, ir.Value)
         digits = self.reshaped([length for length, _ in other.layout.runs])
-        return digits.transposed(buffer_order(other.layout.runs)).reshaped(buffer.type.shape).value()
+        return digits.transposed(buffer_order(other.layout.runs)).reshaped(shaped_type(buffer).shape).value()
 
     def holding(self, buffer: ir.Value, dtype: np.dtype[Any]) -> "Tensor":
         """The same view of another buffer."""
@@ -97,14 +97,14 @@ class Tensor:
         lengths, order = [length for length, _ in self.layout.runs], buffer_order(self.layout.runs)
         reason = "permutes axes between the model's order and the one that its layers use"
         with Origin("Transpose", self.owner or ir.Location.unknown(), reason).location():
-            digits = reshape(self.buffer, [lengths[position] for position in order])
+            digits = reshape(expect(self.buffer, ir.Value), [lengths[position] for position in order])
             return build.tabulate(lengths, element_type(digits), [(digits, access(order))], lambda element: element)
 
 
 def reshape(value: ir.Value, shape: Sequence[int]) -> ir.Value:
-    if list(shape) == value.type.shape:
+    if list(shape) == shaped_type(value).shape:
         return value
-    return build.expanded(build.collapsed(value, [value.type.shape]), [shape])
+    return build.expanded(build.collapsed(value, [shaped_type(value).shape]), [shape])
 
 
 def common_order(tensors: Sequence[Tensor], rank: int) -> list[int]:

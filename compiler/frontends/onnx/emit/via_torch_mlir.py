@@ -11,19 +11,19 @@ from systolab.compiler.frontends.onnx.emit.elementwise import cast_to
 from systolab.compiler.frontends.onnx.emit.layout import inverse
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor, common_order
 from systolab.compiler.frontends.onnx.graph.nodes import Node, TensorType, Value
+from systolab.compiler.frontends.onnx.graph.refusals import Refusals
 from systolab.compiler.frontends.onnx.graph.schemas import schema_of, to_proto, type_proto
-from systolab.compiler.frontends.onnx.refusals import Refusals
 from systolab.compiler.frontends.onnx.support import ELEMENTWISE, WIDENED, parameters_of
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import func, ir
 from systolab.compiler.ir.constants import type_of
-from systolab.compiler.ir.query import body, find, replace_op, terminator
+from systolab.compiler.ir.query import body, expect, find, replace_op, terminator
 
 
 @dataclass(frozen=True)
-class Borrowed:
+class TorchMlirCalls:
     calls: dict[bytes, list[tuple[Node, ir.OpView]]] = field(default_factory=dict)
-    """For each distinct one-node model, its uses. A transformer's layers so cost little more than one of them."""
+    """The calls to each distinct one-node model. Each model is lowered once, however many layers repeat it."""
 
     def call(self, node: Node, inputs: Sequence[Tensor | None]) -> list[Tensor]:
         tensors = [tensor and cast_to(tensor, _widened(tensor.dtype)) for tensor in inputs]
@@ -82,7 +82,7 @@ def _model(node: Node) -> bytes:
 def _inline(module: ir.Module, call: ir.OpView) -> bool:
     """Put the body of the module's one function in the call's place, all of it at the call's location."""
     (original,) = module.body.operations
-    kind = original.type
+    kind = expect(original, func.FuncOp).type
     if list(kind.inputs) != [value.type for value in call.operands] or list(kind.results) != list(call.results.types):
         return False
     function = original.operation.clone(ip=ir.InsertionPoint(module.body))
