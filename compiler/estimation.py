@@ -1,9 +1,6 @@
 """From an imported program to its forecast, by way of stage 00 alone."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-from numpy.typing import NDArray
 
 from systolab.compiler import pipeline
 from systolab.compiler.context import entered
@@ -19,6 +16,7 @@ from systolab.compiler.ir.faults import guarded
 from systolab.compiler.ir.query import body
 from systolab.compiler.offload import Offload
 from systolab.compiler.pass_manager import run_passes
+from systolab.signature import Array
 from systolab.target.base import Target
 
 
@@ -36,7 +34,7 @@ def predict(
     placed: pipeline.Placed,
     target: Target,
     predictors: Sequence[Predictor],
-    inputs: Mapping[str, NDArray[Any]],
+    inputs: Mapping[str, Array],
 ) -> Forecast:
     """Predict a run with the `inputs` that are known. This changes `placed`, which cannot be lowered afterwards."""
     for row in placed.rows:
@@ -54,7 +52,7 @@ def predict(
         return interpret(entry, arguments, placed.rows, predictors, target)
 
 
-def _fact(array: NDArray[Any], kind: ir.Type) -> Fact | None:
+def _fact(array: Array, kind: ir.Type) -> Fact | None:
     is_integer = array.dtype.kind in "biu"
     if not isinstance(kind, ir.ShapedType):
         return signed(int(array), kind) if is_integer else None

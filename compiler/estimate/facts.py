@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any
-
-from numpy.typing import NDArray
 
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.query import element_type, static_shape
+from systolab.signature import Array
 
 
 class Unknown(Exception):
@@ -18,7 +16,7 @@ class Unknown(Exception):
 @dataclass(frozen=True)
 class Shaped:
     shape: tuple[int, ...]
-    data: NDArray[Any] | None = None
+    data: Array | None = None
     """The elements, which are tracked only for an integer tensor that is an input or has rank 0."""
 
 

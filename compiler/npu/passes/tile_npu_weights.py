@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 from math import prod
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array, tensor_constant
@@ -15,6 +14,7 @@ from systolab.compiler.ir.query import expect, find, users
 from systolab.compiler.npu.dialect.layers import LayerOp, UploadOp
 from systolab.compiler.npu.layer import Layer, Operand
 from systolab.compiler.npu.lowering.program import constant_weights
+from systolab.signature import Array
 
 
 def run(root: ir.Operation) -> None:
@@ -37,7 +37,7 @@ def run(root: ir.Operation) -> None:
                 expect(unused.owner, ir.OpView).erase()
 
 
-def _tiled(weights: NDArray[Any], layer: Layer[int], columns: int) -> tuple[NDArray[Any], tuple[int, ...]]:
+def _tiled(weights: Array, layer: Layer[int], columns: int) -> tuple[Array, tuple[int, ...]]:
     """The weights, and their new stride for each of the layer's repeats."""
     w = layer.weights
     assert w is not None
