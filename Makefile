@@ -46,6 +46,7 @@ lint: $(DEVELOPABLE) ## Check the Python, the RTL and the C
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m tests.lint_types
 	$(BIN)/lint-imports
 	$(BIN)/python -m tests.lint_native
 

@@ -2,12 +2,17 @@
 
 import importlib
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+DType: TypeAlias = np.dtype["np.generic[object]"]
+"""A NumPy type that is known only at run time."""
+Array: TypeAlias = np.ndarray[tuple[int, ...], DType]
+"""An array whose shape and type are known only at run time."""
 
-def dtype_named(name: str) -> np.dtype[Any]:
+
+def dtype_named(name: str) -> DType:
     if name == "bfloat16":
         importlib.import_module("ml_dtypes")  # Registers the name. Slow to load, and seldom needed.
     return np.dtype(name)

@@ -4,6 +4,9 @@ Every `def` in the packages that mypy checks is counted: methods, nested functio
 modules whose errors pyproject.toml tells mypy to ignore, which are tests, are left out. A signature counts against the
 limit if a parameter or the result has no annotation, or has `Any` anywhere inside it once aliases are expanded. That
 includes `list[Any]`, `Callable[..., int]`, a class from a package without types, and the shape of NumPy's `NDArray`.
+
+Methods that mypy generates for dataclasses are not counted. The result of an `async def` is the one that is written,
+not the `Coroutine[Any, Any, ...]` in which mypy wraps it.
 """
 
 import os
@@ -20,6 +23,9 @@ _NESTED_TYPES = ("args", "items", "item", "upper_bound", "type")
 
 def functions(node: object) -> Iterator[nodes.FuncDef]:
     if isinstance(node, nodes.FuncDef):
+        symbol = node.info.names.get(node.name) if node.info else None
+        if symbol and symbol.plugin_generated:
+            return
         yield node
     if isinstance(node, list):
         for item in node:
@@ -51,7 +57,10 @@ def sees_any(function: nodes.FuncDef) -> bool:
     if not isinstance(signature, types.CallableType):
         return True
     has_self = signature.arg_names[:1] in (["self"], ["cls"]) or (bool(function.info) and not function.is_static)
-    return has_any([*signature.arg_types[has_self:], signature.ret_type])
+    result = signature.ret_type
+    if function.is_coroutine and isinstance(result, types.Instance) and result.type.name == "Coroutine":
+        result = result.args[-1]
+    return has_any([*signature.arg_types[has_self:], result])
 
 
 def signatures(arguments: list[str]) -> dict[str, bool]:

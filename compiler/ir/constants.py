@@ -2,14 +2,12 @@
 
 import binascii
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from systolab.compiler.ir.bindings import arith, ir, tensor
 from systolab.compiler.ir.query import element_type, expect, producer, shaped_type
-from systolab.signature import dtype_named
+from systolab.signature import Array, DType, dtype_named
 
 _NAMED_DTYPES: dict[str, type] = {
     "i1": np.bool_,
@@ -22,7 +20,7 @@ _NAMED_DTYPES: dict[str, type] = {
 }
 
 
-def dtype_of(element: ir.Type) -> np.dtype[Any] | None:
+def dtype_of(element: ir.Type) -> DType | None:
     """The NumPy type with the same bytes, if there is one. Signless integers are read as signed."""
     if isinstance(element, ir.IntegerType) and element.width in (8, 16, 32, 64):
         return np.dtype(f"{'u' if element.is_unsigned else 'i'}{element.width // 8}")
@@ -32,7 +30,7 @@ def dtype_of(element: ir.Type) -> np.dtype[Any] | None:
     return np.dtype(named) if named else None
 
 
-def type_of(dtype: np.dtype[Any]) -> ir.Type:
+def type_of(dtype: DType) -> ir.Type:
     """The signless MLIR type with the same bytes."""
     if dtype.kind in "iu":
         return ir.IntegerType.get_signless(8 * dtype.itemsize)
@@ -41,7 +39,7 @@ def type_of(dtype: np.dtype[Any]) -> ir.Type:
     return next(ir.Type.parse(name) for name, named in _NAMED_DTYPES.items() if named == dtype)
 
 
-def constant_array(value: ir.Value) -> NDArray[Any] | None:
+def constant_array(value: ir.Value) -> Array | None:
     """What a scalar or tensor holds, if it is a constant or filled with one. The array may be read-only."""
     if fill := producer(value, "linalg.fill", tensor.SplatOp, tensor.FromElementsOp):
         filler = fill.operands[0]
@@ -65,7 +63,7 @@ def constant_int(value: ir.Value) -> int | None:
     return int(first) if not any(array.strides) or (array == first).all() else None
 
 
-def array_of(attribute: ir.Attribute) -> NDArray[Any] | None:
+def array_of(attribute: ir.Attribute) -> Array | None:
     """The contents of a number, `dense<...>` or `dense_resource<...>`."""
     kind = attribute.type
     dtype = dtype_of(kind.element_type if isinstance(kind, ir.ShapedType) else kind)
@@ -101,7 +99,7 @@ def is_resource(attribute: ir.Attribute) -> bool:
     return not isinstance(attribute, ir.DenseElementsAttr) and str(attribute).startswith("dense_resource<")
 
 
-def dense_attribute(array: NDArray[Any]) -> ir.Attribute:
+def dense_attribute(array: Array) -> ir.Attribute:
     """A `dense<...>` tensor with the array's bytes."""
     data = np.asarray(array, order="C")
     if data.dtype.kind == "b":
@@ -110,7 +108,7 @@ def dense_attribute(array: NDArray[Any]) -> ir.Attribute:
     return ir.DenseElementsAttr.get(data.reshape(-1).view(np.uint8), type=kind)
 
 
-def tensor_constant(array: NDArray[Any]) -> ir.Value:
+def tensor_constant(array: Array) -> ir.Value:
     attribute = dense_attribute(array)
     return arith.constant(attribute.type, attribute)
 

@@ -4,7 +4,7 @@ Upstream's lowering dilates a filter by filling it with zeros, which the array w
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
@@ -23,6 +23,20 @@ from systolab.compiler.ir.query import (
     replace_op,
     shaped_type,
 )
+
+
+class _DimensionNumbers(Protocol):
+    """StableHLO's `ConvDimensionNumbers`: what each axis of the input, the kernel and the output means."""
+
+    input_batch_dimension: int
+    input_feature_dimension: int
+    input_spatial_dimensions: list[int]
+    kernel_input_feature_dimension: int
+    kernel_output_feature_dimension: int
+    kernel_spatial_dimensions: list[int]
+    output_batch_dimension: int
+    output_feature_dimension: int
+    output_spatial_dimensions: list[int]
 
 
 @dataclass(frozen=True)
@@ -75,7 +89,7 @@ def _lower(op: ir.OpView) -> ir.Value:
     return _same_bits(build.collapsed(sums, result.splits(op.result)), op.result.type)
 
 
-def _layouts(op: ir.OpView, axes: Any) -> tuple[_Layout, _Layout, _Layout]:
+def _layouts(op: ir.OpView, axes: _DimensionNumbers) -> tuple[_Layout, _Layout, _Layout]:
     count = len(axes.input_spatial_dimensions)
     batch, filter_, channel, *spatial, group = map(Index.of, range(4 + 2 * count))
     places, taps = spatial[:count], spatial[count:]

@@ -4,12 +4,23 @@ The update computation must have been lowered already, and `--keep-operands-unsi
 """
 
 from functools import partial
-from typing import Any
+from typing import Protocol
 
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, import_late, ir, scf, tensor
 from systolab.compiler.ir.element_loops import Values, applied, loop_nest, require_equal
 from systolab.compiler.ir.query import body, find, replace_op, shaped_type
+
+
+class _DimensionNumbers(Protocol):
+    """StableHLO's `ScatterDimensionNumbers`: how the axes of the indices and the updates map to those of the input."""
+
+    index_vector_dim: int
+    update_window_dims: list[int]
+    inserted_window_dims: list[int]
+    input_batching_dims: list[int]
+    scatter_indices_batching_dims: list[int]
+    scattered_dims_to_operand_dims: list[int]
 
 
 def run(root: ir.Operation) -> None:
@@ -44,7 +55,7 @@ def _scattered(op: ir.OpView) -> Values:
     return [result if result.type == kind else tensor.cast(kind, result) for result, kind in results]
 
 
-def _target(axes: Any, indices: ir.Value, position: Values, rank: int) -> list[ir.Value]:
+def _target(axes: _DimensionNumbers, indices: ir.Value, position: Values, rank: int) -> list[ir.Value]:
     """The element of the result that the update at `position` goes to."""
     vector = axes.index_vector_dim
     outer = [coordinate for axis, coordinate in enumerate(position) if axis not in axes.update_window_dims]
@@ -60,7 +71,7 @@ def _target(axes: Any, indices: ir.Value, position: Values, rank: int) -> list[i
     return target
 
 
-def _require_shapes(axes: Any, inputs: Values, indices: ir.Value, updates: Values) -> None:
+def _require_shapes(axes: _DimensionNumbers, inputs: Values, indices: ir.Value, updates: Values) -> None:
     for name, values in (("inputs", inputs), ("updates", updates)):
         for value in values[1:]:
             for size, other in zip(build.sizes(values[0]), build.sizes(value), strict=True):

@@ -61,7 +61,7 @@ def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue 
         zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high
     )
     if (scales := constant_array(requantize.scale)) is not None and scales.size and (scales == scales.flat[0]).all():
-        return epilogue.then(replace(step, scale=_bits(scales.flat[0])))
+        return epilogue.then(replace(step, scale=_bits(scales.astype(float).flat[0])))
     if not static_shape(requantize.scale):
         return None
     return replace(epilogue.then(replace(step, per_column=True)), scales=requantize.scale)

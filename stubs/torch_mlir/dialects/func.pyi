@@ -18,7 +18,6 @@ class CallOp(ir.OpView):
 class ConstantOp(ir.OpView):
     value: ir.Attribute
     type: ir.Type
-    literal_value: int | float
 
 class FuncOp(ir.OpView):
     sym_name: ir.StringAttr

@@ -41,14 +41,14 @@ def message_of(target):
 @pytest.mark.parametrize(
     ("target", "victim"),
     [
-        ("npu", "npu.convert_to_npu_layers.epilogue_of"),
-        ("npu", "npu.choose_npu_schedules.choose"),
-        ("npu", "npu.convert_npu_layers_to_commands.Emitter"),
-        ("tile", "tile.convert_contractions_to_matmuls.via_matmul"),
+        ("npu", "npu.passes.convert_to_npu_layers.epilogue_of"),
+        ("npu", "npu.passes.choose_npu_schedules.choose"),
+        ("npu", "npu.passes.convert_npu_layers_to_commands.Emitter"),
+        ("tile", "tile.passes.convert_contractions_to_matmuls.via_matmul"),
     ],
 )
 def test_the_flag_in_the_message_gets_round_the_fault(target, victim, monkeypatch, rng):
-    monkeypatch.setattr(f"systolab.compiler.passes.{victim}", fail)
+    monkeypatch.setattr(f"systolab.compiler.{victim}", fail)
     head, _, advice = message_of(target)
     assert head == "<string>:2:6: internal error while compiling this linalg.matmul: ValueError: planted"
     assert shlex.split(advice)[-2:] == ["--place", "<string>:2:6=host"]
@@ -61,9 +61,11 @@ def test_the_flag_in_the_message_gets_round_the_fault(target, victim, monkeypatc
     assert {op.reason for op in report.ops} == {"--place keeps it on the host"}
 
 
-@pytest.mark.parametrize("victim", ["frontend.raise_contractions.recognize", "npu.minimize_npu_transfers.run"])
+@pytest.mark.parametrize(
+    "victim", ["frontends.passes.raise_contractions.recognize", "npu.passes.minimize_npu_transfers.run"]
+)
 def test_a_fault_that_no_single_place_avoids_offers_the_host(victim, monkeypatch, rng):
-    monkeypatch.setattr(f"systolab.compiler.passes.{victim}", fail)
+    monkeypatch.setattr(f"systolab.compiler.{victim}", fail)
     assert message_of("npu")[2].endswith("use --placement host")
     check(TWO_MATMULS, sums, rng, target="npu", backend="model", placement="host")
 

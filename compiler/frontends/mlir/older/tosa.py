@@ -110,7 +110,7 @@ def _modernize_attributes(op: _Op) -> None:
             if isinstance(kind, ir.FloatType):
                 attributes[f"{side}_val"] = ir.FloatAttr.get(kind, real)
             else:
-                limits = np.iinfo(dtype_of(kind) or np.dtype(np.int64))
+                limits = np.iinfo((dtype_of(kind) or np.dtype(np.int64)).name)
                 attributes[f"{side}_val"] = ir.IntegerAttr.get(kind, int(min(max(whole, limits.min), limits.max)))
 
 

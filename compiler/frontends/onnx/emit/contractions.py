@@ -9,12 +9,13 @@ from systolab.compiler.dialect.contraction import Contraction, Factor
 from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.frontends.onnx.emit.layout import buffer_order
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor, reshape
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Node
+from systolab.compiler.frontends.onnx.graph.nodes import Node
 from systolab.compiler.host.windows import sliding
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant
 from systolab.compiler.ir.indexing import Access, access, identity
+from systolab.signature import Array, DType
 
 _I32 = np.dtype(np.int32)
 
@@ -59,7 +60,7 @@ def as_image(tensor: Tensor, windows: Sequence[Window]) -> tuple[Tensor, Sequenc
     return tensor.channels_last().reshaped([batch, 1, width, channels]), [Window(1), *windows]
 
 
-def from_image(value: ir.Value, dtype: np.dtype[np.generic], node: Node) -> Tensor:
+def from_image(value: ir.Value, dtype: DType, node: Node) -> Tensor:
     """The inverse of `as_image`."""
     return Tensor.of(value, dtype).channels_first().reshaped(node.shape)
 

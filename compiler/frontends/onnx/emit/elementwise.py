@@ -1,7 +1,5 @@
 """Elementwise work on the host: casts, clipping, quantizing and dequantizing."""
 
-from typing import Any
-
 import numpy as np
 
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor, elementwise
@@ -11,6 +9,7 @@ from systolab.compiler.ir.bindings import arith, ir, math
 from systolab.compiler.ir.constants import type_of
 from systolab.compiler.ir.indexing import access, identity
 from systolab.compiler.ir.query import rank, shaped_type, width_of
+from systolab.signature import DType
 
 _F32 = np.dtype(np.float32)
 
@@ -19,7 +18,7 @@ def cast(node: Node, x: Tensor) -> Tensor:
     return cast_to(x, node.results[0].dtype)
 
 
-def cast_to(x: Tensor, dtype: np.dtype[Any]) -> Tensor:
+def cast_to(x: Tensor, dtype: DType) -> Tensor:
     if x.data is not None:
         return Tensor.known(x.data.astype(dtype))
     if x.dtype == dtype or ({x.dtype.kind, dtype.kind} == set("iu") and x.dtype.itemsize == dtype.itemsize):
@@ -80,7 +79,7 @@ def value_range(_: Node, x: Tensor) -> list[Tensor]:
     return [Tensor.of(extreme, _F32) for extreme in extremes]
 
 
-def _converted(element: ir.Value, old: np.dtype[Any], new: np.dtype[Any]) -> ir.Value:
+def _converted(element: ir.Value, old: DType, new: DType) -> ir.Value:
     kind, unsigned = type_of(new), old.kind in "ub"
     if old == new:
         return element
@@ -100,7 +99,7 @@ def _converted(element: ir.Value, old: np.dtype[Any], new: np.dtype[Any]) -> ir.
     return (arith.extf if new.itemsize > old.itemsize else arith.truncf)(kind, element)
 
 
-def _truncated(element: ir.Value, old: np.dtype[Any], new: np.dtype[Any]) -> ir.Value:
+def _truncated(element: ir.Value, old: DType, new: DType) -> ir.Value:
     """ONNX leaves a float beyond the integer's range undefined. It is clamped, so that all backends agree."""
     wide = _converted(element, old, np.dtype(np.float64))
     limits = np.iinfo(np.uint64 if new == np.uint64 else np.int64)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from systolab.compiler.frontends.onnx.emit.layout import Layout, Run, buffer_order, inverse
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Shape
+from systolab.compiler.frontends.onnx.graph.nodes import Shape
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant, type_of
 from systolab.compiler.ir.indexing import Index, access
 from systolab.compiler.ir.origin import Origin
 from systolab.compiler.ir.query import element_type, expect, shaped_type
+from systolab.signature import Array, DType
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Tensor:
     """The buffer in other orders, shared by all its views."""
 
     @staticmethod
-    def of(value: ir.Value, dtype: np.dtype[Any]) -> "Tensor":
+    def of(value: ir.Value, dtype: DType) -> "Tensor":
         return Tensor(value, Layout.row_major(shaped_type(value).shape), dtype)
 
     @staticmethod
@@ -89,7 +90,7 @@ class Tensor:
         digits = self.reshaped([length for length, _ in other.layout.runs])
         return digits.transposed(buffer_order(other.layout.runs)).reshaped(shaped_type(buffer).shape).value()
 
-    def holding(self, buffer: ir.Value, dtype: np.dtype[Any]) -> "Tensor":
+    def holding(self, buffer: ir.Value, dtype: DType) -> "Tensor":
         """The same view of another buffer."""
         return Tensor(buffer, self.layout, dtype)
 
@@ -114,7 +115,7 @@ def common_order(tensors: Sequence[Tensor], rank: int) -> list[int]:
     return largest.axis_order() if largest else list(range(rank))
 
 
-def elementwise(tensors: Sequence[Tensor], dtype: np.dtype[Any], compute: Callable[..., ir.Value]) -> Tensor:
+def elementwise(tensors: Sequence[Tensor], dtype: DType, compute: Callable[..., ir.Value]) -> Tensor:
     """A tensor computed from an element of each of these, which broadcast."""
     rank = max(tensor.rank for tensor in tensors)
     order = common_order(tensors, rank)

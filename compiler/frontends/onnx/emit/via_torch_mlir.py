@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from onnx import helper, numpy_helper
@@ -18,6 +17,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import func, ir
 from systolab.compiler.ir.constants import type_of
 from systolab.compiler.ir.query import body, expect, find, replace_op, terminator
+from systolab.signature import DType
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class TorchMlirCalls:
                     refusals.add(node.source, node.op, f"on {types} with these shapes and attributes", cause)
 
 
-def _widened(dtype: np.dtype[Any]) -> np.dtype[Any]:
+def _widened(dtype: DType) -> DType:
     return np.dtype(WIDENED.get(dtype.name, dtype))
 
 

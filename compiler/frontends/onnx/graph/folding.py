@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Own
+from systolab.compiler.frontends.onnx.graph.nodes import Node, Own
 from systolab.compiler.frontends.onnx.graph.schemas import schema_of, to_proto
+from systolab.signature import Array
 
 _RANDOM = ("Bernoulli", "Multinomial", "Random")
 
 
-def quantize(floats: Array, scale: Array, zero_point: Array) -> Array:
+def quantize(floats: Array, scale: Array, zero_point: NDArray[Any]) -> Array:
     limits = np.iinfo(zero_point.dtype)
     with np.errstate(all="ignore"):
         steps = np.rint(floats.astype(np.float32) / scale.astype(np.float32)) + zero_point.astype(np.float32)
@@ -23,7 +25,7 @@ def dequantize(integers: Array, scale: Array, zero_point: Array) -> Array:
     return np.asarray(centred * scale.astype(np.float32), scale.dtype)
 
 
-def _divide(_: Node, a: Array, b: Array) -> Any:
+def _divide(_: Node, a: NDArray[Any], b: NDArray[Any]) -> Any:
     return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import onnx
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-Array = NDArray[Any]
+from systolab.signature import DType
+
 Shape = tuple[int, ...]
 
 MAX_ELEMENTS = 2**31 - 1
@@ -87,14 +88,14 @@ class Node:
 class Value:
     dtype: np.dtype[Any]
     shape: Shape
-    contents: Array | Callable[[], Array] | None = None
+    contents: NDArray[Any] | Callable[[], NDArray[Any]] | None = None
     """If the compiler knows them: the array, or a function that computes it when `data` is first read."""
     node: Node | None = None
     """What computes it. A folded value keeps its node, so that rules can still see that weights were dequantized."""
     position: int = 0
 
     @cached_property
-    def data(self) -> Array | None:
+    def data(self) -> NDArray[Any] | None:
         return self.contents() if callable(self.contents) else self.contents
 
     @property
@@ -175,14 +176,14 @@ def needed_nodes(nodes: Sequence[Node], outputs: Iterable[Value]) -> list[Node]:
     return [node for node in nodes if node in needed]
 
 
-def dtype_coded(code: int) -> np.dtype[Any]:
+def dtype_coded(code: int) -> DType:
     try:
         return onnx.helper.tensor_dtype_to_np_dtype(code)
     except KeyError:
         raise Invalid(f"{code} is not one of ONNX's element types") from None
 
 
-def is_float(dtype: np.dtype[Any]) -> bool:
+def is_float(dtype: DType) -> bool:
     return dtype.kind == "f" or dtype.name == "bfloat16"
 
 

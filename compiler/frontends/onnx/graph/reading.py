@@ -2,15 +2,18 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError, Message  # type: ignore[import-untyped]
+from numpy.typing import NDArray
 from onnx import numpy_helper
 
 from systolab.compiler.frontends.onnx.foreign import LFS_POINTER, explain_foreign, is_lfs_pointer
-from systolab.compiler.frontends.onnx.graph.nodes import MAX_ELEMENTS, Array, printable
+from systolab.compiler.frontends.onnx.graph.nodes import MAX_ELEMENTS, printable
 from systolab.errors import InputError
+from systolab.signature import Array
 
 _LARGEST_PROTOBUF = 2**31
 _AGAIN = "Download or export it again"
@@ -64,7 +67,8 @@ def read_sparse_tensor(sparse: onnx.SparseTensorProto, model_path: Path) -> Arra
         if math.prod(sparse.dims) > MAX_ELEMENTS:
             raise ValueError
         dense = np.zeros(tuple(sparse.dims), values.dtype)
-        np.put(dense, indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), dense.shape), values)
+        flat: NDArray[Any] = indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), dense.shape)
+        np.put(dense, flat, values)
     except (IndexError, TypeError, ValueError):
         raise InputError(f"{model_path}: sparse tensor '{printable(sparse.values.name)}' is damaged") from None
     return dense

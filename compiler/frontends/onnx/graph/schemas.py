@@ -1,7 +1,8 @@
 """What ONNX itself knows about a standard operator: its types, its shapes, and its definition as a function."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Protocol, cast
 
 import numpy as np
 import onnx
@@ -17,8 +18,23 @@ from systolab.compiler.frontends.onnx.graph.nodes import (
     dtype_coded,
 )
 
-Schema = Any
-"""An `onnx.defs.OpSchema`, whose type stub lacks most of its members."""
+
+class Schema(Protocol):
+    """The members of `onnx.defs.OpSchema` that the importer uses. ONNX's own type stub lacks most of them."""
+
+    name: str
+    attributes: Mapping[str, defs.OpSchema.Attribute]
+    inputs: Sequence[defs.OpSchema.FormalParameter]
+    outputs: Sequence[defs.OpSchema.FormalParameter]
+    function_opset_versions: list[int]
+    context_dependent_function_opset_versions: list[int]
+
+    def get_function_with_opset_version(self, opset: int, /) -> bytes: ...
+
+    def get_context_dependent_function_with_opset_version(
+        self, opset: int, node: bytes, input_types: list[bytes], /
+    ) -> bytes: ...
+
 
 _LARGEST_PARAMETER = 1024
 """Shape inference reads constants such as axes and pads. It has no use for weights."""
@@ -29,7 +45,7 @@ _DEFINED_LATER = dict.fromkeys(("ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceL
 
 
 def schema_of(op: str, opset: int) -> Schema | None:
-    return defs.get_schema(op, opset) if defs.has(op, opset) else None
+    return cast(Schema, defs.get_schema(op, opset)) if defs.has(op, opset) else None
 
 
 def inferred(node: Node, schema: Schema) -> Node:
@@ -55,7 +71,9 @@ def inferred(node: Node, schema: Schema) -> Node:
     }
     try:
         opsets = [helper.make_opsetid("", node.opset)]
-        found = shape_inference.infer_node_outputs(schema, proto, types, data, opset_imports=opsets)
+        found = shape_inference.infer_node_outputs(
+            cast(defs.OpSchema, schema), proto, types, data, opset_imports=opsets
+        )
     except (onnx.checker.ValidationError, shape_inference.InferenceError, RuntimeError, ValueError) as error:
         shapes = ", ".join(f"{value.dtype.name}{list(value.shape)}" for value in node.operands)
         raise Invalid(f"{str(error).splitlines()[0].rpartition('Error] ')[2]} (its inputs are {shapes})") from None
@@ -70,7 +88,7 @@ def to_proto(node: Node, schema: Schema) -> onnx.NodeProto:
     for name, value in sorted(node.attributes.items()):
         if name not in schema.attributes:
             raise Invalid(f"it has an unknown attribute {name!r}")
-        kind = schema.attributes[name].type.value
+        kind = schema.attributes[name].type.value  # type: ignore[attr-defined]
         try:
             given = numpy_helper.from_array(value) if isinstance(value, np.ndarray) else value
             proto.attribute.append(helper.make_attribute(name, given, attr_type=kind))
@@ -115,7 +133,7 @@ def _as_newer(node: Node) -> onnx.FunctionProto:
     opset, attributes = _DEFINED_LATER[node.op], dict(node.attributes)
     inputs, axes = [f"in{i}" for i in range(len(node.inputs))], attributes.pop("axes", None)
     nodes = [helper.make_node("Constant", [], ["axes"], value_ints=axes)] if axes else []
-    nodes.append(to_proto(replace(node, attributes=attributes), defs.get_schema(node.op, opset)))
+    nodes.append(to_proto(replace(node, attributes=attributes), cast(Schema, defs.get_schema(node.op, opset))))
     nodes[-1].input.extend(["axes"] if axes else [])
     return helper.make_function("", node.op, inputs, ["out0"], nodes, [helper.make_opsetid("", opset)])
 

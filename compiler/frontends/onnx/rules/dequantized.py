@@ -3,12 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.folding import dequantize, quantize
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Own, Shape, Source, Value, constant
+from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Shape, Source, Value, constant
+from systolab.signature import Array
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,8 @@ class Dequantized:
     """`(integers - zero_point)·scale`, with parameters that are constants."""
 
     integers: Value
-    scale: Array
-    zero_point: Array
+    scale: NDArray[Any]
+    zero_point: NDArray[Any]
     source: Source
 
     @staticmethod

@@ -8,12 +8,13 @@ import numpy as np
 
 from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Own, Unsupported, Value, constant
+from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Unsupported, Value, constant
 from systolab.compiler.frontends.onnx.graph.precision import in_float32
 from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
 from systolab.compiler.frontends.onnx.rules.spellings import uniform
 from systolab.compiler.frontends.onnx.rules.sums import rescale
 from systolab.compiler.frontends.onnx.rules.windows import Windows, absorb_padding, result_shape, windows_of
+from systolab.signature import Array
 
 _LARGEST_INTEGER_WINDOW = 2**31 // 256
 _UNEVEN = "its windows hold different numbers of elements, so the host divides their sums"

@@ -13,9 +13,10 @@ import numpy as np
 from systolab.compiler.dialect.quantized import MAX_FACTOR, MAX_SHIFT, Clamp, Window
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.folding import dequantize, quantize
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Own, Value, constant
+from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Value, constant
 from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
 from systolab.compiler.frontends.onnx.rules.sums import per_channel
+from systolab.signature import Array, DType
 
 _LEAST_SHIFT = 9
 """With a smaller shift, rounding an addition's factors could cost half a step or more."""
@@ -27,7 +28,7 @@ class _Goal:
     """The bytes that are wanted."""
 
     scale: float
-    dtype: np.dtype[np.generic]
+    dtype: DType
     clamp: Clamp
 
     def quantize(self, floats: Array | float) -> Array:

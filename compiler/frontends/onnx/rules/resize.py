@@ -8,10 +8,13 @@ from functools import reduce
 import numpy as np
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Unsupported, Value, constant, is_float
+from systolab.compiler.frontends.onnx.graph.nodes import Node, Unsupported, Value, constant, is_float
 from systolab.compiler.frontends.onnx.graph.precision import is_half, widened
+from systolab.signature import Array
 
-_ROUNDINGS: Mapping[str, Callable[[Array], Array]] = {
+_Positions = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
+
+_ROUNDINGS: Mapping[str, Callable[[_Positions], _Positions]] = {
     "round_prefer_floor": lambda x: np.ceil(x - 0.5),
     "round_prefer_ceil": lambda x: np.floor(x + 0.5),
     "floor": np.floor,
@@ -55,7 +58,7 @@ def _scales(node: Node) -> dict[int, float]:
     return dict.fromkeys(axes, choose(scales)) if choose else dict(zip(axes, scales, strict=True))
 
 
-def _positions(node: Node, length: int, resized: int, scale: float) -> Array:
+def _positions(node: Node, length: int, resized: int, scale: float) -> _Positions:
     """Where on the input's axis each output lies. In float32, so that ties fall as they do in ONNX Runtime."""
     at, factor = np.arange(resized, dtype=np.float32), np.float32(scale)
     centred = (at + 0.5) / factor - 0.5
@@ -76,7 +79,7 @@ def _positions(node: Node, length: int, resized: int, scale: float) -> Array:
     return choices[transformation].astype(np.float64)
 
 
-def _taps(node: Node, positions: Array, length: int, scale: float) -> tuple[Array, Array]:
+def _taps(node: Node, positions: _Positions, length: int, scale: float) -> tuple[Array, Array]:
     """The indices and the weights, with a row for each tap."""
     is_cubic = node.attributes["mode"] == "cubic"
     squeeze = min(scale, 1) if node.attributes.get("antialias") else 1

@@ -9,6 +9,7 @@ import numpy as np
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Own, TensorType, Unsupported, Value, constant
 from systolab.compiler.frontends.onnx.graph.precision import in_float32
+from systolab.signature import DType
 
 _QUANTIZED_TYPES = ("int8", "uint8", "int16", "uint16")
 
@@ -100,7 +101,7 @@ def _dequantize_linear(b: Builder, node: Node) -> Value:
     return b.cast(floats, node.results[0].dtype)
 
 
-def _parameters(b: Builder, node: Node, dtype: np.dtype[np.generic]) -> list[Value]:
+def _parameters(b: Builder, node: Node, dtype: DType) -> list[Value]:
     """The scale and the zero point, shaped to broadcast, whether they are for a tensor, an axis or blocks."""
     shape, axis, block = node[0].shape, node.attributes.get("axis", 1), node.attributes.get("block_size", 0)
 

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
-from systolab.compiler.frontends.onnx.graph.nodes import Array, Node, Own, Value
+from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Value
 from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
+from systolab.signature import Array
 
 _CHANNEL_AXES = {Own.CONV: 1, Own.SUM_POOL: 1, Own.MATMUL: -1}
 _SAME_SCALE = 1e-5
@@ -90,7 +93,7 @@ def _shifted(b: Builder, floats: Node, addend: Value, data: Array) -> Value | No
     return b.again(floats, sums, offset=rest if rest.any() else None, is_plain=is_own_bias and exact is None)
 
 
-def _has_room(layer: Node, more: Array) -> bool:
+def _has_room(layer: Node, more: NDArray[Any]) -> bool:
     """Whether the layer's sums fit 32 bits on any input, with `more` added to the bias of each channel."""
     earlier, weights, zero_point = layer.attributes["bias"], layer[1], layer[3].data
     room = 2**31 - 1 - abs(more if earlier is None else more + earlier)
