@@ -41,7 +41,7 @@ def as_tensor(value: ir.Value, writable: bool = False) -> ir.Value:
 
 
 def _storage(leaf: Leaf, accumulator_bits: int) -> tuple[int, bool]:
-    """The narrowest element type, and signedness, that keeps all that matters of the leaf."""
+    """The narrowest element type and signedness for the leaf that leave the contraction's result unchanged."""
     if bits(leaf.value) == 8 or accumulator_bits <= 8:
         return 8, leaf.unsigned
     for width in (8, 16):

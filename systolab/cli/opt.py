@@ -122,7 +122,7 @@ def _run(options: argparse.Namespace, pipeline: Sequence[str]) -> int:
 
 
 def _parts(data: bytes) -> Iterator[bytes]:
-    """Each part, after enough empty lines to keep its line numbers."""
+    """Split the input into parts, each preceded by enough empty lines to keep its line numbers."""
     lines_before = 0
     for part in re.split(rf"(?m)^[ \t]*{_SPLIT}[ \t]*$".encode(), data):
         yield b"\n" * lines_before + part
@@ -135,7 +135,7 @@ def _process(
     diagnostics: list[Diagnostic] = []
 
     def note(diagnostic: ir.Diagnostic) -> bool:
-        """Hears warnings and remarks. Errors arrive as exceptions."""
+        """Receives warnings and remarks. Errors arrive as exceptions."""
         for each in (diagnostic, *diagnostic.notes):
             if not each.message.startswith("see current operation"):
                 diagnostics.append(Diagnostic.at(each.location, each.message, each.severity.name.lower()))

@@ -106,13 +106,13 @@ def pairs(flag: str, assignments: Sequence[str] | None) -> dict[str, str]:
 
 
 def places(assignments: Sequence[str] | None) -> dict[str, str]:
-    """A name from a model may hold `=` too, so the last one counts."""
+    """Split at the last `=`, because a node's name may contain one too."""
     pairs("--place", assignments)
     return {name: place for name, _, place in (assignment.rpartition("=") for assignment in assignments or ())}
 
 
 def schedules(assignments: Sequence[str] | None) -> dict[str, str]:
-    """A name may hold `=` here too, so a schedule is the longest ending that has the form of one."""
+    """A node's name may contain `=`, so the schedule is the longest suffix that has a schedule's form."""
     chosen: dict[str, str] = {}
     for assignment in assignments or ():
         match = _SCHEDULE.search(assignment)

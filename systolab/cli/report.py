@@ -40,7 +40,7 @@ def write_reports(
     *,
     compared_with: Report | None = None,
 ) -> None:
-    """Write all of them or none. `json` gets the page if it is named as one, and `stages` replace the report's."""
+    """Write all the files or none. `json` gets the HTML page if it has that suffix. `stages` replace the report's."""
     if stages and (json or page):
         report = report.with_stages(stages)
     with files.together():

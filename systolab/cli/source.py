@@ -14,7 +14,7 @@ from systolab.target.loading import parse_settings
 
 @dataclass(frozen=True)
 class CompileFlags:
-    """The flags that decide what code is generated. None is for one that was not given."""
+    """The flags that decide what code is generated. A flag that was not given is None."""
 
     target: options.TargetName = None
     set: options.Settings = None

@@ -37,7 +37,7 @@ def progress() -> Progress:
 
 
 class _Lines(Progress):
-    """For a log: a line for each step that takes long, and now and then one on how far it is."""
+    """Progress for a log file: a line for each slow step, and an occasional update while it runs."""
 
     def __init__(self) -> None:
         self._last_line = time.monotonic()
@@ -62,7 +62,7 @@ class _Lines(Progress):
 
 
 class _Live(Progress):
-    """For a terminal: a bar for each step, which goes when the step ends."""
+    """Progress for a terminal: a bar for each step, removed when the step ends."""
 
     def __init__(self) -> None:
         columns = bars.BarColumn(24), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False)

@@ -15,7 +15,7 @@ _TOO_DEEP = 3
 
 
 def check(data: bytes, name: str) -> None:
-    """Afterwards reading the bytecode may still fail, but only with a diagnostic."""
+    """Refuse bytecode that would crash the reader. Reading may still fail afterwards, but with a diagnostic."""
     status = subprocess.run(
         [sys.executable, "-P", "-m", __name__], input=data, capture_output=True, check=False
     ).returncode

@@ -44,7 +44,7 @@ def unwrap(module: ir.Module) -> None:
 
 
 def lower(module: ir.Module) -> None:
-    """Afterwards all integers are signless."""
+    """Lower the frameworks' dialects to linalg and the dialects around it. Afterwards all integers are signless."""
     present = _dialects(module)
     for dialect, steps in _LOWER.items():
         if dialect in present:

@@ -38,7 +38,7 @@ def _mentions(program: bytes, dialect: str) -> bool:
 
 
 def _refuse_custom_syntax(text: bytes, name: str, dialect: str) -> None:
-    """The parser would fail on it without a word."""
+    """The parser would fail on this without a diagnostic."""
     for found in re.finditer(source.STRING_OR_COMMENT + rb"|= (%s\.\w+)" % dialect.encode(), text):
         if op := (found[1] or b"").decode():
             line, column = (

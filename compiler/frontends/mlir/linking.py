@@ -79,7 +79,7 @@ def inline(module: ir.Module) -> None:
 
 
 def check_externals(module: ir.Module) -> None:
-    """Refuse, with its place, what the linker would miss."""
+    """Report each symbol that the linker would find undefined, with its location."""
     for op in module.body.operations:
         is_function = op.operation.name in ("func.func", "llvm.func") and not op.regions[0].blocks
         is_variable = isinstance(op, memref.GlobalOp) and "initial_value" not in op.attributes

@@ -83,7 +83,7 @@ def _named(diagnostic: Diagnostic, name: str, data: bytes) -> Diagnostic:
 
 
 def _plainer(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """Upstream's word on an unknown dialect is for those who build MLIR tools."""
+    """Upstream's message about an unknown dialect is meant for developers of MLIR tools, so it is reworded."""
     unknown = _UNKNOWN_DIALECT.search(diagnostics[0].message)
     if unknown is None:
         return diagnostics

@@ -116,7 +116,7 @@ def _check_size(size: int, name: str) -> None:
 
 
 def _wide_encoding(data: bytes) -> str | None:
-    """By its byte order mark or, failing that, by the zeros that it puts beside ASCII."""
+    """Detect the encoding by its byte order mark or, failing that, by the zero bytes beside ASCII characters."""
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
             return encoding

@@ -31,7 +31,7 @@ _FLOAT_MODEL = (
 class Graph:
     inputs: Mapping[str, Value]
     nodes: Sequence[Node]
-    """Those that must run, in order."""
+    """The nodes that must run, in order."""
     outputs: Mapping[str, Value]
 
 
@@ -62,7 +62,7 @@ def _graph_of(model: onnx.ModelProto, path: Path, request: Request) -> Graph:
     refused = _refused_inputs(model.graph, refusals)
     inputs = input_values([info for info in true_inputs(model.graph) if info.name not in refused], request)
     functions = {function_key(f.domain, f.name, f.overload): f for f in model.functions}
-    walk = Walk(path, functions, builder, support.is_borrowed, refusals)
+    walk = Walk(path, functions, builder, support.is_lowered_by_torch_mlir, refusals)
     values = walk.model(model.graph, Scope({**refused, **inputs}, opsets))
 
     outputs = {port_name(info): value for info, value in zip(model.graph.output, values, strict=True) if value}

@@ -51,7 +51,7 @@ def port_name(info: onnx.ValueInfoProto) -> str:
 
 
 def unsupported_input(info: onnx.ValueInfoProto) -> str | None:
-    """What an input is, if a program cannot take it."""
+    """A description of the input's type if it is unsupported, or else None."""
     kind = info.type.WhichOneof("value") or "unknown_type"
     if kind != "tensor_type":
         return f"a value of {kind.replace('_', ' ')}"

@@ -37,7 +37,7 @@ _IGNORED = ("activations", "activation_alpha", "activation_beta", "clip", "input
 _LARGEST_PARAMETER = 64
 
 
-def is_borrowed(op: str) -> bool:
+def is_lowered_by_torch_mlir(op: str) -> bool:
     return op in ELEMENTWISE or op in _OTHERS
 
 
@@ -50,9 +50,9 @@ def parameters_of(node: Node) -> list[int]:
 
 
 def objection(node: Node) -> str | None:
-    """Under which condition a node is not supported, if it is not. An empty one means: under any."""
+    """None if the node is supported. Otherwise the condition that rules it out, or "" if it never is supported."""
     is_own = node.op.startswith("systolab.")
-    if not is_own and not is_borrowed(node.op):
+    if not is_own and not is_lowered_by_torch_mlir(node.op):
         return ""
     if node.op in _RECURRENT and (schema := schema_of(node.op, node.opset)):
         given = [formal.name for formal, value in zip(schema.inputs, node.inputs, strict=False) if value]

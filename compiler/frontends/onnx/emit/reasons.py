@@ -61,7 +61,7 @@ def _why_floats(sums: Node, users: Users) -> str:
 
 
 def _takers(node: Node, users: Users) -> Iterator[Node | None]:
-    """What uses a node's result, beyond the steps that a quantization could go ahead of."""
+    """The users of a node's result, looking through the steps that commute with quantization."""
     pending, seen = [node], {node}
     while pending:
         for user in users[pending.pop()]:

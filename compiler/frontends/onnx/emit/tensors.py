@@ -25,7 +25,7 @@ class Tensor:
     layout: Layout
     dtype: np.dtype[Any]
     owner: ir.Location | None = None
-    """The name under which the report lists moving it: that of the input or the node that it comes from."""
+    """The input or node that the tensor comes from. The report lists transposes of the tensor under this name."""
     copies: dict[tuple[Run, ...], ir.Value] = field(default_factory=dict)
     """The buffer in other orders, shared by all its views."""
 

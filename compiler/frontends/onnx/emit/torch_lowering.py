@@ -49,7 +49,7 @@ _importer = import_late("extras.onnx_importer")
 
 @dataclass(frozen=True)
 class Failure:
-    """Why torch-mlir made nothing of a model."""
+    """Why torch-mlir failed to lower a model."""
 
     cause: str
 

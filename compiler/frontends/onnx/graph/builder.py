@@ -79,12 +79,12 @@ class Builder:
         return self.apply(Node(op, inputs, self.source, attributes))[0]
 
     def own(self, op: str, inputs: Sequence[Value], dtype: DTypeLike, shape: Sequence[int], **attributes: Any) -> Value:
-        """One of `Own`, with one result."""
+        """Add one of the importer's own operators (see `Own`), which has one result."""
         results = (TensorType(np.dtype(dtype), tuple(shape)),)
         return self.apply(Node(op, tuple(inputs), self.source, attributes, results=results))[0]
 
     def again(self, node: Node, *inputs: Value, dtype: DTypeLike | None = None, **attributes: Any) -> Value:
-        """One of `Own` once more, under its own source, with other inputs or attributes."""
+        """Add a copy of an `Own` node with other inputs or attributes. The copy keeps the node's source."""
         dtype = node.results[0].dtype if dtype is None else dtype
         return self.at(node.source).own(node.op, inputs, dtype, node.shape, **{**node.attributes, **attributes})
 

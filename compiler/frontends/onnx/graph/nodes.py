@@ -54,9 +54,9 @@ class Node:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     opset: int = OWN_OPSET
     wanted: tuple[bool, ...] = (True,)
-    """Which of its outputs the model names."""
+    """For each output, whether the model uses it."""
     results: tuple[TensorType, ...] = ()
-    """The types of those, once they are inferred."""
+    """The types of the wanted outputs, once shape inference has run."""
 
     def __getitem__(self, position: int) -> "Value":
         value = self.optional(position)
@@ -89,7 +89,7 @@ class Value:
     dtype: np.dtype[Any]
     shape: Shape
     contents: NDArray[Any] | Callable[[], NDArray[Any]] | None = None
-    """If the compiler knows them: the array, or a function that computes it when `data` is first read."""
+    """For a constant: the array, or a function that computes it when `data` is first read."""
     node: Node | None = None
     """What computes it. A folded value keeps its node, so that rules can still see that weights were dequantized."""
     position: int = 0
@@ -123,43 +123,43 @@ class Own:
 
     RESHAPE = "systolab.Reshape"
     TRANSPOSE = "systolab.Transpose"
-    """`perm`."""
+    """Permutes the axes by the attribute `perm`."""
     GATHER = "systolab.Gather"
-    """(data, indices), `axis`."""
+    """Inputs: data and indices. Attribute: `axis`."""
     INDICES = "systolab.Indices"
-    """(indices, lengths) to indices from 0 up. One that is out of range stops the program."""
+    """Inputs: indices and lengths. Wraps negative indices, and stops the program if one is out of range."""
     PAD = "systolab.Pad"
-    """(data, filler), `edges`: before and after each axis."""
+    """Inputs: data and the padding value. Attribute: `edges`, the amounts before and after each axis."""
     CONCAT = "systolab.Concat"
-    """`axis`."""
+    """Joins its inputs along the attribute `axis`."""
     CAST = "systolab.Cast"
     MAXIMUM = "systolab.Maximum"
-    """Of two tensors, as is `MINIMUM`. NaN wins."""
+    """The elementwise maximum of two tensors. It propagates NaN, as `MINIMUM` does."""
     MINIMUM = "systolab.Minimum"
     LOG1P = "systolab.Log1p"
     MAX_POOL = "systolab.MaxPool"
-    """`windows`."""
+    """The maximum of each window. The attribute `windows` has a `Window` for each spatial axis."""
     SUM_POOL = "systolab.SumPool"
-    """`windows`, `zero_point`. Bytes sum to i32."""
+    """The sum of each window, in i32 for bytes. Attributes: `windows` and `zero_point`."""
     QUANTIZE = "systolab.Quantize"
-    """(floats, scale, zero point)."""
+    """Inputs: floats, scale and zero point."""
     DEQUANTIZE = "systolab.Dequantize"
-    """(integers, scale, zero point)."""
+    """Inputs: integers, scale and zero point."""
     RANGE = "systolab.Range"
     """The least and the greatest of 0 and a tensor's elements."""
     CONV = "systolab.Conv"
-    """(image, filters, their zero points) to i32; `windows`, `groups`, and `bias`: an array or None."""
+    """Gives i32. Inputs: image, filters and their zero points. Attributes: `windows`, `groups`, `bias` (or None)."""
     MATMUL = "systolab.MatMul"
-    """(a, b, their zero points) to i32, all of rank 2 or more; `bias`."""
+    """Gives i32. Inputs: a, b and their zero points, all of rank 2 or more. Attribute: `bias`."""
     RESCALE = "systolab.Rescale"
     """`f32(sums)·scale + offset` on the result of a layer. The offset, or None, is what its bias was too coarse for.
 
     `is_plain` says that nothing was folded into the layer but its own float bias, which ONNX Runtime rounds.
     """
     REQUANTIZE = "systolab.Requantize"
-    """Of a layer's result; `scale`: one, or one for each channel; `clamp`."""
+    """Turns a layer's i32 result into bytes. Attributes: `scale` (per tensor or per channel) and `clamp`."""
     ADD = "systolab.QuantizedAdd"
-    """`zero_points`, `factors`, `shift`, `clamp`."""
+    """A quantized addition. Attributes: `zero_points`, `factors`, `shift` and `clamp`."""
 
 
 def constant(data: ArrayLike, dtype: DTypeLike | None = None) -> Value:

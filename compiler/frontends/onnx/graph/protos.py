@@ -24,7 +24,7 @@ def function_key(domain: str, name: str, overload: str) -> str:
 
 
 def source_of(node: onnx.NodeProto, prefix: str = "") -> Source:
-    """A node without a name goes by its first output's."""
+    """A node without a name takes the name of its first output."""
     name = node.name or next(filter(None, node.output), "?")
     return Source(printable(node.op_type), prefix + printable(name))
 

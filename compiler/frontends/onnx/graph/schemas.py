@@ -81,7 +81,7 @@ def inferred(node: Node, schema: Schema) -> Node:
 
 
 def to_proto(node: Node, schema: Schema) -> onnx.NodeProto:
-    """The node with its inputs named `in0`, `in1`, ... and its outputs `out0`, ..., so no text of the model's."""
+    """The node as a protobuf. Its inputs are `in0`, ... and its outputs `out0`, ..., whatever the model calls them."""
     inputs = ["" if value is None else f"in{i}" for i, value in enumerate(node.inputs)]
     outputs = [f"out{i}" if wanted else "" for i, wanted in enumerate(node.wanted)]
     proto = helper.make_node(node.op, inputs, outputs)

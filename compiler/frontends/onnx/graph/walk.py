@@ -39,9 +39,9 @@ class Scope:
     names: Names
     opsets: Mapping[str, int]
     attributes: Mapping[str, Any] = field(default_factory=dict)
-    """Those of the function that is being expanded."""
+    """The attributes of the function that is being expanded."""
     absent: frozenset[str] = frozenset()
-    """Its optional inputs that the caller left out."""
+    """The function's optional inputs that the caller left out."""
     source: Source | None = None
     """The standard operator that it defines."""
     prefix: str = ""

@@ -34,7 +34,7 @@ def _clip(b: Builder, node: Node) -> Value:
 
 
 def _leaky_relu(b: Builder, node: Node) -> Value:
-    """And PRelu."""
+    """This rule handles PRelu too."""
     x = node[0]
     slope = node.optional(1) or constant(node.attributes.get("alpha", 0.01), x.dtype)
     return b.reshape(b.op("Where", b.op("Less", x, constant(0, x.dtype)), b.op("Mul", x, slope), x), x.shape)

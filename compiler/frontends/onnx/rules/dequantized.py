@@ -32,7 +32,7 @@ class Dequantized:
 
     @staticmethod
     def of_bytes(value: Value) -> "Dequantized | None":
-        """Only if it is bytes with one positive scale and one zero point, as activations are."""
+        """Like `of`, but only for bytes with one positive scale and one zero point, as activations have."""
         found = Dequantized.of(value)
         return found if found and found.integers.is_bytes and found.is_uniform and found.scale > 0 else None
 

@@ -98,7 +98,7 @@ def _matmul(b: Builder, node: Node) -> Value | list[Value] | None:
 
 
 def _conv_transpose(b: Builder, node: Node) -> Value:
-    """torch-mlir computes the whole of it, and the padding then crops that."""
+    """torch-mlir computes the full result, which is then cropped by the padding."""
     windows = windows_of(replace(node, attributes=_only(node, "strides", "dilations", "pads")), node[1].shape[2:])
     whole = [(length - 1) * w.stride + w.span for w, length in zip(windows, node[0].shape[2:], strict=True)]
     mode, before = node.attributes.get("auto_pad", "NOTSET"), [window.before for window in windows]

@@ -25,7 +25,7 @@ _LONGEST_CHAIN = 32
 
 @dataclass(frozen=True)
 class _Goal:
-    """The bytes that are wanted."""
+    """The quantization that a result must have."""
 
     scale: float
     dtype: DType
@@ -52,7 +52,7 @@ def _quantize(b: Builder, node: Node) -> Value | None:
 
 
 def _bytes(b: Builder, x: Value, goal: _Goal, depth: int) -> Value | None:
-    """`x` as the goal's bytes, or None if that takes floats."""
+    """`x` quantized as `goal` says, or None if that cannot be done in integers."""
     if x.data is not None:
         return constant(goal.quantize(x.data))
     if x.node is None or depth > _LONGEST_CHAIN:
@@ -94,7 +94,7 @@ def _requantized(b: Builder, floats: Node, goal: _Goal) -> Value | None:
 
 
 def _may_drop_offset(floats: Node, goal: _Goal) -> bool:
-    """A requantization has no offset. One may go if no byte changes, or if it is left from a layer's own float bias."""
+    """Requantization has no offset. One may be dropped if no byte changes, or if it remains from a float bias."""
     scale, offset, clamp = floats.attributes["scale"], floats.attributes["offset"], goal.clamp
     if offset is None:
         return True
@@ -131,7 +131,7 @@ def _added(b: Builder, node: Node, goal: _Goal) -> Value | None:
 
 
 def _converted(b: Builder, x: Dequantized, goal: _Goal) -> Value | None:
-    """Bytes from bytes. There are only 256 of them, so each integer form is tried on all before it is taken."""
+    """Requantize bytes. Each candidate integer form is checked on all 256 inputs before it is used."""
     integers = x.integers
     limits = np.iinfo(x.zero_point.dtype)
     every = np.arange(limits.min, limits.max + 1)

@@ -37,7 +37,7 @@ def rescale(b: Builder, sums: Value, scale: Value) -> Value:
 
 
 def per_channel(array: Array, sums: Value) -> Array | None:
-    """An array that broadcasts against a layer's result, as one number or a vector along its channels, if it is so."""
+    """The array as one number or as a vector along the layer's channels, or None if it varies along another axis."""
     if sums.node is None or sums.node.op not in _CHANNEL_AXES or array.ndim > sums.rank:
         return None
     if array.size == 1:
@@ -68,7 +68,7 @@ def _with_bias(b: Builder, sums: Value, bias: Array) -> Value | None:
 
 
 def _shifted(b: Builder, floats: Node, addend: Value, data: Array) -> Value | None:
-    """The whole units of an addend become the layer's bias, and the rest its offset, unless the sums could wrap."""
+    """Fold an addend into a layer: its integer part as bias and the rest as offset, unless the sums could overflow."""
     scale, offset = floats.attributes["scale"], floats.attributes["offset"]
     layer, exact = floats[0].made_by(Own.CONV, Own.MATMUL), Dequantized.of(addend)
     if layer is None or per_channel(data, floats[0]) is None:

@@ -39,7 +39,7 @@ def result_shape(image: Value, channels: int, windows: Windows) -> Shape:
 
 
 def absorb_padding(b: Builder, image: Value, windows: Windows, neutral: int) -> tuple[Value, Windows]:
-    """If `image` was padded with a number that counts for nothing, let the windows do the padding."""
+    """If `image` was padded with the operation's neutral value, fold that padding into the windows."""
     inner, axes = image, list(range(image.rank))
     while transpose := inner.made_by(Own.TRANSPOSE):
         inner, axes = transpose[0], [transpose.attributes["perm"][axis] for axis in axes]
