@@ -7,6 +7,7 @@ and one tap.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any, Generic
 
@@ -14,7 +15,7 @@ from systolab.isa import steps as output_steps
 from systolab.isa.calls import MAX_COUNT
 from systolab.isa.machine import Kind, Space
 from systolab.isa.numbers import N, Number
-from systolab.isa.steps import Step
+from systolab.isa.step import Step
 
 _OPERANDS = "input", "output", "weights", "weight_zeros", "bias", "scales", "residual"
 _NOMINAL_SIZE = 256
@@ -94,8 +95,12 @@ class Layer(Generic[N]):
     """The i32 values that are added to the sums. If they vary by pixel, they are the C of `C + A·B`."""
     steps: tuple[Step, ...] = ()
     """The output stage's steps after the bias. Each tile's store fills in where their operands lie."""
+    reductions: tuple[tuple[Step, ...], ...] = ()
+    """The steps of further stores that come first and each reduce every pixel's columns, as a softmax needs."""
     scales: Operand[N] | None = None
+    """What a step reads from the scale bank: a word for each column."""
     residual: Operand[N] | None = None
+    """What a step reads from the residual bank: a byte for each column and perhaps each pixel, or a whole table."""
 
     @property
     def is_matmul(self) -> bool:
@@ -112,7 +117,7 @@ class Layer(Generic[N]):
     @property
     def output_bytes(self) -> int:
         """The size of one element."""
-        return output_steps.element_bytes(self.steps)
+        return output_steps.result_bytes(self.steps)
 
     @property
     def is_static(self) -> bool:
@@ -121,6 +126,16 @@ class Layer(Generic[N]):
 
     def operands(self) -> dict[str, Operand[N]]:
         return {name: operand for name in _OPERANDS if (operand := getattr(self, name)) is not None}
+
+    def stores(self) -> list[tuple[Step, ...]]:
+        """The steps of each store that a sum goes through, the bias included."""
+        bias = (output_steps.Bias(),) if self.bias else ()
+        in_order = partial(sorted, key=lambda step: output_steps.STEPS.index(type(step)))
+        return [tuple(in_order((*bias, *steps))) for steps in (*self.reductions, self.steps)]
+
+    @property
+    def has_table(self) -> bool:
+        return any(isinstance(step, output_steps.Lookup) for step in self.steps)
 
     def step_operands(self) -> dict[Space, Operand[N]]:
         """What the output stage reads, by the bank that it is loaded into."""
@@ -148,8 +163,11 @@ class Layer(Generic[N]):
             yield "needs weights unless it is a pool, and none if it is"
         if self.kind != Kind.DENSE and self.channels != 1:
             yield "reduces over channels only if it is dense"
-        yield from output_steps.faults(self.steps)
-        if {step.bank for step in self.steps} - {None} != self.step_operands().keys() - {Space.BIASES}:
+        for steps in (*self.reductions, self.steps):
+            yield from output_steps.faults(steps)
+        if not self.output_bytes or any(map(output_steps.result_bytes, self.reductions)):
+            yield "needs each of its reductions, and only those, to end in a step that reduces"
+        if {bank for steps in self.stores() for step in steps for bank in step.operands()} != set(self.step_operands()):
             yield "needs an operand for each step that reads one, and no others"
         if any(len(operand.repeats) != len(self.repeats) for operand in self.operands().values()):
             yield "needs each operand to have a stride for each repeat"
@@ -192,5 +210,6 @@ class Layer(Generic[N]):
             repeats=tuple(map(sized, self.repeats)),
             weights_tiled=self.weights_tiled,
             steps=tuple(step.without_numbers() for step in self.steps),
+            reductions=tuple(tuple(step.without_numbers() for step in steps) for steps in self.reductions),
             **fields,
         )

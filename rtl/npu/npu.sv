@@ -11,7 +11,8 @@ module npu
     parameter int unsigned BUS_BITS            = 128,
     parameter int unsigned COMMANDS_PREFETCHED = 8,
     parameter int unsigned BURSTS_QUEUED       = 32,
-    parameter int unsigned CHUNKS_QUEUED       = 16
+    parameter int unsigned CHUNKS_QUEUED       = 16,
+    parameter int unsigned UNITS               = '1  // a bit for each optional unit: see npu_isa_pkg
 ) (
     input  logic       clk_i,
     input  logic       rst_ni,
@@ -95,11 +96,11 @@ module npu
   destination_t read_destination;
   logic [$clog2(CHUNK_BYTES):0] chunk_bytes;
   logic [CHUNK_BYTES-1:0][7:0] chunk;
-  count_t stores_answered;
+  count_t writes_answered;
 
   npu_core #(
       .DIM(DIM), .BUS_BYTES(BUS_BYTES), .SCRATCHPAD_BYTES(SCRATCHPAD_BYTES), .ACCUMULATOR_BYTES(ACCUMULATOR_BYTES),
-      .CHUNK_BYTES(CHUNK_BYTES), .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED)
+      .CHUNK_BYTES(CHUNK_BYTES), .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED), .UNITS(units_t'(UNITS))
   ) i_core (
       .clk_i, .rst_ni(core_rst_n),
       .push_i(push), .command_i(command), .popped_o(popped), .marks_full_i(marks_full), .mark_o(mark),
@@ -107,7 +108,8 @@ module npu
       .read_valid_o(read_valid), .read_ready_i(read_ready), .read_burst_o(read_burst), .read_destination_o(read_destination),
       .beat_valid_i(load_beat), .beat_data_i(beat_data), .beat_strobe_i(beat_strobe), .beat_destination_i(beat_destination),
       .write_valid_o(write_valid), .write_ready_i(write_ready), .write_burst_o(write_burst),
-      .chunk_room_i(chunk_room), .chunk_bytes_o(chunk_bytes), .chunk_o(chunk), .stores_answered_i(stores_answered)
+      .chunk_room_i(chunk_room), .chunk_bytes_o(chunk_bytes), .chunk_o(chunk),
+      .writes_answered_i(writes_answered), .writes_idle_i(write_idle)
   );
 
   // ---- Main memory ----
@@ -136,7 +138,7 @@ module npu
   ) i_write_port (
       .clk_i, .rst_ni, .halt_i(halt), .idle_o(write_idle),
       .burst_valid_i(write_valid), .burst_ready_o(write_ready), .burst_i(write_burst),
-      .room_o(chunk_room), .chunk_bytes_i(chunk_bytes), .chunk_i(chunk), .completed_o(stores_answered),
+      .room_o(chunk_room), .chunk_bytes_i(chunk_bytes), .chunk_i(chunk), .completed_o(writes_answered),
       .aw_valid_o(m_axi_awvalid), .aw_ready_i(m_axi_awready), .aw_address_o(m_axi_awaddr), .aw_length_o(m_axi_awlen[3:0]),
       .w_valid_o(m_axi_wvalid), .w_ready_i(m_axi_wready), .w_data_o(m_axi_wdata), .w_strobe_o(m_axi_wstrb),
       .w_last_o(m_axi_wlast), .b_valid_i(m_axi_bvalid)

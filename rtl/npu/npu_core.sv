@@ -7,7 +7,8 @@ module npu_core
     parameter int unsigned SCRATCHPAD_BYTES    = 262144,
     parameter int unsigned ACCUMULATOR_BYTES   = 65536,
     parameter int unsigned CHUNK_BYTES         = 16,
-    parameter int unsigned COMMANDS_PREFETCHED = 8
+    parameter int unsigned COMMANDS_PREFETCHED = 8,
+    parameter units_t      UNITS               = '1
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -36,7 +37,8 @@ module npu_core
     input  logic                         chunk_room_i,
     output logic [$clog2(CHUNK_BYTES):0] chunk_bytes_o,
     output logic [CHUNK_BYTES-1:0][7:0]  chunk_o,
-    input  count_t                       stores_answered_i
+    input  count_t                       writes_answered_i,  // stores whose last burst is answered
+    input  logic                         writes_idle_i
 );
   localparam int unsigned VECTORS = ACCUMULATOR_BYTES / (4 * DIM);
 
@@ -46,11 +48,12 @@ module npu_core
   logic [COMMAND_BITS-1:0] commands[ENGINES];
   count_t [ENGINES-2:0] completed[ENGINES];
   logic [ENGINES-2:0] waiting[ENGINES];
-  count_t loads_q, computes, stores_released;
+  count_t loads_q, computes, stores_released, reductions, stores_answered;
   logic busy, planning;
 
-  assign completed[LOAD]    = {stores_answered_i, computes};
-  assign completed[COMPUTE] = {loads_q, at_mark[COMPUTE] ? stores_answered_i : stores_released};
+  assign stores_answered    = writes_answered_i + reductions;
+  assign completed[LOAD]    = {stores_answered, computes};
+  assign completed[COMPUTE] = {loads_q, at_mark[COMPUTE] ? stores_answered : stores_released};
   assign completed[STORE]   = {computes, loads_q};
   assign idle               = {ready[STORE], !busy && !planning, ready[LOAD]};
 
@@ -104,11 +107,12 @@ module npu_core
   // ---- The engines ----
 
   error_e compute_error, store_error;
+  logic stage_busy, reduced;
 
   assign errors_o[COMPUTE] = out_of_range[WEIGHTS:INPUTS] != '0 ? OUT_OF_RANGE : compute_error;
   assign errors_o[STORE]   = out_of_range[RESIDUALS:BIASES] != '0 ? OUT_OF_RANGE : store_error;
   assign working_o         = busy || planning || chunk_valid;
-  assign reads[BIASES]     = chunk_valid && chunk.takes[STEP_BIAS];
+  assign reads[BIASES]     = chunk_valid && chunk.steps.bias.on;
 
   npu_load #(.BUS_BYTES(BUS_BYTES), .SCRATCHPAD_BYTES(SCRATCHPAD_BYTES)) i_load (
       .clk_i, .rst_ni, .valid_i(valid[LOAD]), .ready_o(ready[LOAD]), .command_i(commands[LOAD][$bits(load_command_t)-1:0]),
@@ -126,21 +130,21 @@ module npu_core
       .update_valid_o(update_valid), .update_o(update), .update_data_o(update_data)
   );
 
-  npu_store #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .CHUNK_BYTES(CHUNK_BYTES), .VECTORS(VECTORS)) i_store (
+  npu_store #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .CHUNK_BYTES(CHUNK_BYTES), .VECTORS(VECTORS), .UNITS(UNITS)) i_store (
       .clk_i, .rst_ni, .valid_i(valid[STORE]), .ready_o(ready[STORE]),
       .command_i(commands[STORE][$bits(store_command_t)-1:0]),
-      .released_o(stores_released), .error_o(store_error),
+      .released_o(stores_released), .reductions_o(reductions), .error_o(store_error),
       .chunk_valid_o(chunk_valid), .chunk_ready_i(sums_granted && chunk_room_i), .chunk_o(chunk),
-      .accumulator_o(sums_address),
+      .accumulator_o(sums_address), .stage_busy_i(stage_busy), .reduced_i(reduced), .writes_idle_i,
       .burst_valid_o(write_valid_o), .burst_ready_i(write_ready_i), .burst_o(write_burst_o)
   );
 
-  npu_output_stage #(.DIM(DIM), .CHUNK_BYTES(CHUNK_BYTES)) i_output_stage (
+  npu_output_stage #(.DIM(DIM), .CHUNK_BYTES(CHUNK_BYTES), .UNITS(UNITS)) i_output_stage (
       .clk_i, .rst_ni, .valid_i(chunk_valid), .chunk_i(chunk), .sums_i(sums), .biases_i(biases),
       .scale_read_o(reads[SCALES]), .scale_address_o(scale_address), .scales_i(scales),
       .residual_read_o(reads[RESIDUALS]), .residual_mask_o(residual_mask), .residual_addresses_o(residual_addresses),
       .residuals_i(residuals),
-      .bytes_o(chunk_bytes_o), .data_o(chunk_o)
+      .busy_o(stage_busy), .reduced_o(reduced), .bytes_o(chunk_bytes_o), .data_o(chunk_o)
   );
 
   logic unused;

@@ -1,20 +1,25 @@
-// Turns sums into the bytes that a store writes, in the steps that systolab/isa/steps.py lists.
+// Turns sums into what a store writes, in the steps that systolab/isa/steps.py lists.
 //
 // A chunk comes in with the reads of its sums and biases, and its bytes leave OUTPUT_LATENCY cycles later, whichever
-// steps it takes. The pipeline never stalls. Step X finds its input in stage X_AT, and has X_CYCLES to give its result.
+// steps it takes. The pipeline never stalls. Step X finds its input in stage X_AT. A chunk of a reduction goes to the
+// row unit instead, and gives no bytes.
+/* verilator lint_off UNUSEDSIGNAL */  // A chunk carries the fields of every step, and each use needs only a few.
 module npu_output_stage
   import npu_isa_pkg::*, npu_pkg::*;
 #(
     parameter int unsigned DIM         = 16,
-    parameter int unsigned CHUNK_BYTES = 16   // at least DIM and 4
+    parameter int unsigned CHUNK_BYTES = 16,  // at least DIM and 4
+    parameter units_t      UNITS       = '1
 ) (
     input logic clk_i,
     input logic rst_ni,
 
-    input logic                 valid_i,
-    input chunk_t               chunk_i,
-    input logic [DIM-1:0][31:0] sums_i,
-    input logic [DIM-1:0][31:0] biases_i,
+    input  logic                 valid_i,
+    input  chunk_t               chunk_i,
+    input  logic [DIM-1:0][31:0] sums_i,
+    input  logic [DIM-1:0][31:0] biases_i,
+    output logic                 busy_o,     // a chunk is in the pipeline
+    output logic                 reduced_o,  // the last row of a reduction is kept
 
     output logic                 scale_read_o,
     output offset_t              scale_address_o,
@@ -30,11 +35,10 @@ module npu_output_stage
 );
   localparam int unsigned LAST = OUTPUT_LATENCY - 1;
 
-  typedef logic [CHUNK_BYTES-1:0][7:0] data_t;
-
-  // Each chunk carries its own settings, so commands follow one another without a gap. Stage n has `at[n].chunk_q`.
+  // Each chunk carries its own settings, so commands follow one another without a gap.
   logic [LAST:1] valid_q;
 
+  assign busy_o = valid_q != '0;
   always_ff @(posedge clk_i) valid_q <= rst_ni ? {valid_q[LAST-1:1], valid_i} : '0;
 
   for (genvar stage = 1; stage <= LAST; stage++) begin : at
@@ -46,78 +50,171 @@ module npu_output_stage
     end
   end
 
-  // ---- Bias ----
+  logic [31:0] row_offsets[ROWS_HELD];
+  logarithm_t row_factors[ROWS_HELD];
 
+  // ---- Shift, center and bias ----
+
+  logic [31:0] offset_q;
   logic [DIM-1:0][31:0] biased_q;
 
   always_ff @(posedge clk_i) begin
+    if (valid_q[CENTER_AT-1]) offset_q <= at[CENTER_AT-1].chunk_q.steps.center.on ? row_offsets[at[CENTER_AT-1].chunk_q.row] : '0;
     if (valid_q[BIAS_AT]) begin
-      for (int lane = 0; lane < DIM; lane++)
-        biased_q[lane] <= sums_i[lane] + (at[BIAS_AT].chunk_q.takes[STEP_BIAS] ? biases_i[lane] : '0);
+      for (int lane = 0; lane < DIM; lane++) begin
+        automatic logic [31:0] bias = at[BIAS_AT].chunk_q.steps.bias.on ? biases_i[lane] : '0;
+        biased_q[lane] <= (sums_i[lane] << at[SHIFT_AT].chunk_q.steps.shift.bits) + (bias - offset_q);
+      end
     end
   end
 
-  // The result of the steps that keep 32 bits. An i32 store writes it, and any other requantizes it.
+  // The result of the steps on 32 bits.
   logic [DIM-1:0][31:0] wide;
   assign wide = biased_q;
 
-  // ---- Requantize ----
+  // ---- Requantize, rescale or normalize. A chunk that takes none of them but goes on is scaled by 1. ----
 
-  localparam int unsigned SCALES_AT = REQUANTIZE_AT + 1, READ_SCALES = SCALES_AT - BANK_CYCLES;
-  localparam int unsigned CLAMP_AT = REQUANTIZE_AT + REQUANTIZE_CYCLES - 1;
+  localparam int unsigned SCALES_AT = REQUANTIZE_AT + 1;
+  localparam logic [31:0] FLOAT_ONE = 32'h3f800000;
 
-  requantize_step_t clamp;
-  logic [DIM-1:0][11:0] scaled;
-  level_t [DIM-1:0] requantized_q;
+  logic [31:0] scale_q;
+  logic [DIM-1:0][31:0] scaled;
 
-  assign scale_read_o    = valid_q[READ_SCALES] && at[READ_SCALES].chunk_q.steps.requantize.per_column;
-  assign scale_address_o = offset_t'(at[READ_SCALES].chunk_q.steps.requantize.scale);
-  assign clamp           = at[CLAMP_AT].chunk_q.steps.requantize;
+  function automatic logic scales(steps_t steps);
+    return steps.requantize.on || steps.rescale.on || steps.normalize.on;
+  endfunction
+
+  function automatic logic multiplies(steps_t steps);
+    return steps.add.on || steps.multiply.on || steps.affine.on || steps.row_rms.on;
+  endfunction
+
+  function automatic logic needs_operand(steps_t steps);
+    return steps.clamp.on || multiplies(steps) || steps.lookup.on || steps.exponential.on;
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (valid_q[REQUANTIZE_AT]) begin
+      automatic steps_t steps = at[REQUANTIZE_AT].chunk_q.steps;
+      if (steps.normalize.on) scale_q <= FLOAT_ONE + (32'(row_factors[at[REQUANTIZE_AT].chunk_q.row]) << 11);
+      else scale_q <= scales(steps) ? steps.requantize.scale | 32'(steps.rescale.multiplier) : FLOAT_ONE;
+    end
+  end
 
   npu_requantizer #(.LANES(DIM)) i_requantizer (
       .clk_i,
-      .valid_i(valid_q[REQUANTIZE_AT] && at[REQUANTIZE_AT].chunk_q.takes[STEP_REQUANTIZE]),
+      .valid_i(valid_q[REQUANTIZE_AT] && (scales(at[REQUANTIZE_AT].chunk_q.steps) || needs_operand(at[REQUANTIZE_AT].chunk_q.steps))),
       .values_i(wide),
-      .scales_i,
-      .use_common_scale_i(!at[SCALES_AT].chunk_q.steps.requantize.per_column),
-      .common_scale_i(at[SCALES_AT].chunk_q.steps.requantize.scale),
+      .is_fixed_i(at[SCALES_AT].chunk_q.steps.rescale.on),
+      .rounds_twice_i(at[SCALES_AT].chunk_q.steps.rescale.rounds_twice),
+      .per_lane_i(at[SCALES_AT].chunk_q.steps.requantize.per_column || at[SCALES_AT].chunk_q.steps.rescale.per_column),
+      .scales_i, .shifts_i(residuals_i),
+      .common_scale_i(scale_q), .common_shift_i(6'(at[SCALES_AT].chunk_q.steps.rescale.shift)),
       .results_o(scaled)
   );
 
+  // ---- Clamp. Without that step, the value still saturates, to fit an operand. ----
+
+  operand_t operands_q[DIM];
+
   always_ff @(posedge clk_i) begin
-    if (valid_q[CLAMP_AT]) begin
-      for (int lane = 0; lane < DIM; lane++) requantized_q[lane] <= clamped(scaled[lane], clamp.zero, clamp.low, clamp.high);
+    if (valid_q[CLAMP_AT] && needs_operand(at[CLAMP_AT].chunk_q.steps)) begin
+      automatic clamp_step_t clamp = at[CLAMP_AT].chunk_q.steps.clamp;
+      automatic operand_t low = clamp.on ? operand_t'(clamp.low) : -operand_t'(OPERAND_LIMIT);
+      automatic operand_t high = clamp.on ? operand_t'(clamp.high) : operand_t'(OPERAND_LIMIT);
+      for (int lane = 0; lane < DIM; lane++) operands_q[lane] <= clamped(exact_t'(signed'(scaled[lane])), clamp.zero, low, high);
     end
   end
 
-  // ---- Add ----
+  // ---- Add, multiply, affine, or the squares of row_rms ----
 
-  localparam int unsigned READ_RESIDUALS = ADD_AT - BANK_CYCLES, SUM_AT = ADD_AT + ADD_CYCLES - 1;
+  exact_t products[DIM];
 
-  add_step_t add, sum_clamp;
-  logic [DIM-1:0][11:0] added;
-
-  assign residual_read_o = valid_q[READ_RESIDUALS] && at[READ_RESIDUALS].chunk_q.takes[STEP_ADD];
-  assign residual_mask_o = ~({DIM{1'b1}} << at[READ_RESIDUALS].chunk_q.lanes);
-  assign add             = at[ADD_AT].chunk_q.steps.add;
-  assign sum_clamp       = at[SUM_AT].chunk_q.steps.add;
-
-  for (genvar lane = 0; lane < DIM; lane++) begin : gen_residual_address
-    always_ff @(posedge clk_i) begin
-      if (valid_q[READ_RESIDUALS-1]) residual_addresses_o[lane] <= at[READ_RESIDUALS-1].chunk_q.steps.add.address + offset_t'(lane);
-    end
-  end
-
-  npu_residual_adder #(.LANES(DIM)) i_adder (
-      .clk_i,
-      .valid_i(valid_q[ADD_AT] && at[ADD_AT].chunk_q.takes[STEP_ADD]),
-      .a_i(requantized_q), .a_zero_i(add.a_zero), .a_factor_i(add.a_factor),
-      .b_i(residuals_i), .b_zero_i(add.b_zero), .b_factor_i(add.b_factor), .b_unsigned_i(add.b_unsigned),
-      .shift_i(add.shift),
-      .results_o(added)
+  npu_multiply_adder #(.LANES(DIM)) i_multiply_adder (
+      .clk_i, .valid_i(valid_q[ADD_AT] && multiplies(at[ADD_AT].chunk_q.steps)), .steps_i(at[ADD_AT].chunk_q.steps),
+      .values_i(operands_q), .residuals_i, .words_i(scales_i), .results_o(products)
   );
 
-  // ---- The way out ----
+  // ---- Exponential ----
+
+  logic signed [20:0] exponent_offset_q;
+  logic [23:0] powers[DIM];
+
+  always_ff @(posedge clk_i) begin
+    if (valid_q[EXPONENTIAL_AT-1]) begin
+      automatic exponential_step_t step = at[EXPONENTIAL_AT-1].chunk_q.steps.exponential;
+      exponent_offset_q <= 21'(step.offset) - (step.normalized ? 21'(row_factors[at[EXPONENTIAL_AT-1].chunk_q.row]) : 21'sd0);
+    end
+  end
+
+  npu_exponential #(.LANES(DIM)) i_exponential (
+      .clk_i, .valid_i(valid_q[EXPONENTIAL_AT] && at[EXPONENTIAL_AT].chunk_q.steps.exponential.on),
+      .values_i(operands_q), .offset_i(exponent_offset_q), .results_o(powers)
+  );
+
+  // ---- The reads of the scales and the residuals. npu_store sees to it that no two stages want one bank at once. ----
+
+  localparam int unsigned READ_SCALES = SCALES_AT - BANK_CYCLES, READ_OPERANDS = ADD_AT - BANK_CYCLES;
+  localparam int unsigned ENTRIES_AT = LOOKUP_AT + 1 + BANK_CYCLES;
+
+  logic reads_scales, reads_words, wants_shifts, wants_residuals, wants_entries;
+
+  assign reads_scales = valid_q[READ_SCALES] &&
+      (at[READ_SCALES].chunk_q.steps.requantize.per_column || at[READ_SCALES].chunk_q.steps.rescale.per_column);
+  assign reads_words = valid_q[READ_OPERANDS] && at[READ_OPERANDS].chunk_q.steps.affine.on;
+  assign scale_read_o = reads_scales || reads_words;
+  assign scale_address_o = reads_words ? at[READ_OPERANDS].chunk_q.steps.affine.address :
+      offset_t'(at[READ_SCALES].chunk_q.steps.requantize.scale) | offset_t'(at[READ_SCALES].chunk_q.steps.rescale.multiplier);
+
+  // Each lane has its own address in the residual bank, and gets it a cycle before the read.
+  assign wants_shifts = valid_q[READ_SCALES-1] && at[READ_SCALES-1].chunk_q.steps.rescale.per_column;
+  assign wants_residuals = valid_q[READ_OPERANDS-1] &&
+      (at[READ_OPERANDS-1].chunk_q.steps.add.on || at[READ_OPERANDS-1].chunk_q.steps.multiply.on);
+  assign wants_entries = valid_q[LOOKUP_AT] && at[LOOKUP_AT].chunk_q.steps.lookup.on;
+
+  always_ff @(posedge clk_i) begin
+    residual_read_o <= rst_ni && (wants_shifts || wants_residuals || wants_entries);
+    if (wants_entries) begin
+      residual_mask_o <= '1;
+      for (int lane = 0; lane < DIM; lane++)
+        residual_addresses_o[lane] <= at[LOOKUP_AT].chunk_q.steps.lookup.address + offset_t'(32'(operands_q[lane][7:0]) * DIM + lane);
+    end else if (wants_shifts || wants_residuals) begin
+      automatic chunk_t chunk = wants_shifts ? at[READ_SCALES-1].chunk_q : at[READ_OPERANDS-1].chunk_q;
+      residual_mask_o <= ~({DIM{1'b1}} << (chunk.first_lane + chunk.lanes));
+      for (int lane = 0; lane < DIM; lane++)
+        residual_addresses_o[lane] <= (wants_shifts ? chunk.steps.rescale.shift : chunk.steps.add.address) + offset_t'(lane);
+    end
+  end
+
+  // ---- The reductions ----
+
+  if (UNITS[ROW_UNIT]) begin : gen_row_unit
+    logic early, late;
+    exact_t values[DIM];
+
+    assign early = valid_q[ROW_MAX_AT] && (at[ROW_MAX_AT].chunk_q.steps.row_max.on || at[ROW_MAX_AT].chunk_q.steps.row_mean.on);
+    assign late  = valid_q[LAST] && (at[LAST].chunk_q.steps.row_rms.on || at[LAST].chunk_q.steps.row_log_sum.on);
+
+    npu_row_unit #(.DIM(DIM)) i_row_unit (
+        .clk_i, .rst_ni, .valid_i(early || late), .chunk_i(late ? at[LAST].chunk_q : at[ROW_MAX_AT].chunk_q),
+        .values_i(values), .done_o(reduced_o), .offsets_o(row_offsets), .factors_o(row_factors)
+    );
+
+    for (genvar lane = 0; lane < DIM; lane++) begin : gen_value
+      assign values[lane] = late ? operation_result(lane) : exact_t'(signed'(wide[lane]));
+    end
+  end else begin : gen_no_row_unit
+    assign reduced_o   = 1'b0;
+    assign row_offsets = '{default: '0};
+    assign row_factors = '{default: '0};
+  end
+
+  // ---- Narrow, and the way out. A result that is final early rides along to the end, so chunks leave in order. ----
+
+  typedef logic [CHUNK_BYTES-1:0][7:0] data_t;
+
+  function automatic exact_t operation_result(int lane);
+    return at[LAST].chunk_q.steps.exponential.on ? exact_t'(powers[lane]) : products[lane];
+  endfunction
 
   // The chunk of an i32 store that starts at `first_lane`.
   function automatic data_t part_of(logic [DIM-1:0][31:0] vector, logic [5:0] first_lane);
@@ -125,7 +222,6 @@ module npu_output_stage
     return data_t'({data_t'(0), vector} >> part * $bits(data_t));
   endfunction
 
-  // Bytes that are final early ride along to the end, so chunks leave in order.
   for (genvar stage = REQUANTIZE_AT; stage <= LAST; stage++) begin : gen_data
     localparam int unsigned BEFORE = larger(stage - 1, REQUANTIZE_AT);
     data_t data_q;
@@ -133,10 +229,21 @@ module npu_output_stage
     always_ff @(posedge clk_i) begin
       if (valid_q[stage]) begin
         data_q <= stage == REQUANTIZE_AT ? part_of(wide, at[stage].chunk_q.first_lane) : gen_data[BEFORE].data_q;
-        for (int lane = 0; lane < DIM; lane++) begin
-          if (stage == CLAMP_AT + 1 && at[stage].chunk_q.takes[STEP_REQUANTIZE]) data_q[lane] <= 8'(requantized_q[lane]);
-          if (stage == SUM_AT && at[stage].chunk_q.takes[STEP_ADD])
-            data_q[lane] <= 8'(clamped(added[lane], sum_clamp.zero, sum_clamp.low, sum_clamp.high));
+        if (stage == CLAMP_AT && at[stage].chunk_q.result_bytes == 4 && scales(at[stage].chunk_q.steps))
+          data_q <= part_of(scaled, at[stage].chunk_q.first_lane);
+        if (stage == ADD_AT && at[stage].chunk_q.steps.clamp.on)
+          for (int lane = 0; lane < DIM; lane++) data_q[lane] <= 8'(operands_q[lane]);
+        if (stage == ENTRIES_AT && at[stage].chunk_q.steps.lookup.on) data_q <= data_t'(residuals_i);
+        if (stage == NARROW_AT) begin
+          automatic narrow_step_t narrow = at[stage].chunk_q.steps.narrow;
+          automatic logic [DIM-1:0][31:0] results;
+          if (narrow.on) begin
+            for (int lane = 0; lane < DIM; lane++)
+              data_q[lane] <= 8'(clamped(operation_result(lane), narrow.zero, operand_t'(narrow.low), operand_t'(narrow.high)));
+          end else if (multiplies(at[stage].chunk_q.steps) || at[stage].chunk_q.steps.exponential.on) begin
+            for (int lane = 0; lane < DIM; lane++) results[lane] = 32'(operation_result(lane));
+            data_q <= part_of(results, at[stage].chunk_q.first_lane);
+          end
         end
       end
     end
@@ -146,24 +253,21 @@ module npu_output_stage
 
   always_ff @(posedge clk_i) begin
     bytes_o <= '0;
-    if (rst_ni && valid_q[LAST])
-      bytes_o <= $bits(bytes_o)'(32'(at[LAST].chunk_q.lanes) << (at[LAST].chunk_q.gives_bytes ? 0 : 2));
+    if (rst_ni && valid_q[LAST]) bytes_o <= $bits(bytes_o)'(bytes_of(at[LAST].chunk_q.lanes, at[LAST].chunk_q.result_bytes));
   end
 
-  logic unused;
-  assign unused = ^{clamp, add, sum_clamp, at[LAST].chunk_q};
-
 `ifndef SYNTHESIS
-  logic [OUTPUT_LATENCY:1] due_q;  // bit n is set n cycles after a chunk came in
-
-  always_ff @(posedge clk_i) due_q <= rst_ni ? {due_q[OUTPUT_LATENCY-1:1], valid_i} : '0;
+  logic [OUTPUT_LATENCY:1] due_q;  // bit n is set n cycles after a chunk that gives bytes came in
 
   always_ff @(posedge clk_i) begin
+    due_q <= rst_ni ? {due_q[OUTPUT_LATENCY-1:1], valid_i && chunk_i.result_bytes != 0} : '0;
     if (rst_ni) begin
-      assert ((bytes_o != '0) == due_q[OUTPUT_LATENCY])
-      else $error("a chunk does not leave after OUTPUT_LATENCY cycles");
+      assert ((bytes_o != '0) == due_q[OUTPUT_LATENCY]) else $error("a chunk does not leave after OUTPUT_LATENCY cycles");
       assert (32'(bytes_o) <= CHUNK_BYTES) else $error("a chunk has more than CHUNK_BYTES bytes");
+      assert (!(reads_scales && reads_words)) else $error("two stages read the scales at once");
+      assert ($countones({wants_shifts, wants_residuals, wants_entries}) <= 1) else $error("two stages read the residuals at once");
     end
   end
 `endif
 endmodule
+/* verilator lint_on UNUSEDSIGNAL */

@@ -56,13 +56,23 @@ package npu_pkg;
     logic   replaces, takes_max, ends_command;
   } update_t;
 
+  typedef logic [$clog2(ROWS_HELD)-1:0] held_row_t;  // a pixel's place in the row unit
+  typedef logic signed [17:0] operand_t;  // what the output stage's second multipliers take
+  typedef logic signed [36:0] exact_t;  // what they give
+  typedef logic signed [19:0] logarithm_t;  // to base 2, in units of 1 / LOG_ONE
+
   // Part or all of a vector on its way through the output stage.
   typedef struct packed {
-    logic [STEPS-1:0] takes;  // a bit for each step
-    steps_t           steps;  // with the addresses of this chunk's own operands
-    logic [5:0]       first_lane, lanes;
-    logic             gives_bytes;
+    steps_t     steps;  // with the addresses of this vector's own operands
+    logic [5:0] first_lane, lanes;
+    logic [2:0] result_bytes;
+    held_row_t  row;
+    logic       starts_row, ends_row, ends_command;
   } chunk_t;
+
+  function automatic logic [7:0] bytes_of(logic [5:0] lanes, logic [2:0] size);
+    return size == 4 ? {lanes, 2'b0} : size == 1 ? 8'(lanes) : '0;
+  endfunction
 
   function automatic int unsigned larger(int unsigned a, int unsigned b);
     return a > b ? a : b;
@@ -86,9 +96,15 @@ package npu_pkg;
     return 9'(value ^ flip) - 9'(zero ^ flip);
   endfunction
 
-  function automatic level_t clamped(logic signed [11:0] value, level_t zero, level_t low, level_t high);
-    logic signed [11:0] moved = value + 12'(zero);
-    if (moved < 12'(low)) return low;
-    return moved > 12'(high) ? high : level_t'(moved);
+  function automatic operand_t clamped(exact_t value, level_t zero, operand_t low, operand_t high);
+    logic signed [19:0] moved = 20'(signed'(value[18:0])) + 20'(zero);
+    if (value[36:18] != {19{value[36]}}) return value[36] ? low : high;
+    if (moved < 20'(low)) return low;
+    return moved > 20'(high) ? high : operand_t'(moved);
+  endfunction
+
+  // Read as a float's exponent and fraction, the result is 2 ** (x / LOG_ONE).
+  function automatic logarithm_t straightened(logarithm_t x);
+    return x - logarithm_t'({EXP_GAPS[x[11:4]], 1'b0});
   endfunction
 endpackage

@@ -16,8 +16,10 @@ enum {
   NPU_BURST_BEATS = 16, /* No AXI burst is longer. */
   NPU_ACCUMULATOR_BANKS = 4, /* The accumulators are this many SRAMs, each with a range of consecutive addresses. */
   NPU_BANK_CYCLES = 2, /* A bank's data follows its read by this many cycles. */
+  NPU_ROWS_HELD = 32, /* The row unit keeps an offset and a factor for this many pixels of a store. */
+  NPU_OPERAND_LIMIT = 130560, /* The output stage's second multipliers take values up to this, of either sign: 18 bits, less a zero point. */
   NPU_OFFSET_MASK = (1 << 24) - 1, /* Addresses in a bank wrap here. */
-  NPU_LONGEST_COMMAND = 64, /* In bytes. Those beyond a slot travel in an extension. */
+  NPU_LONGEST_COMMAND = 104, /* In bytes. Those beyond a slot travel in an extension. */
 };
 
 enum npu_engine { NPU_LOAD_ENGINE, NPU_COMPUTE_ENGINE, NPU_STORE_ENGINE, NPU_ENGINES };
@@ -46,18 +48,16 @@ enum npu_mark_flag {
   NPU_MARK_DRAINS = 1, /* a mark heeds its waits only with this flag, and then a store counts once memory has answered it */
 };
 
-/* A store's flags. */
-enum npu_step {
-  NPU_STEP_BIAS = 1 << 0,
-  NPU_STEP_REQUANTIZE = 1 << 1,
-  NPU_STEP_ADD = 1 << 2,
-  NPU_ALL_STEPS = (1 << 3) - 1,
-  NPU_BYTE_STEPS = NPU_STEP_REQUANTIZE | NPU_STEP_ADD, /* those that give bytes */
+enum npu_unit {
+  NPU_UNIT_TABLE = 1, /* any function of a byte, from a table */
+  NPU_UNIT_PRODUCT = 2, /* products of two tensors */
+  NPU_UNIT_ROW = 4, /* maxima, sums and exponentials along rows, for softmax and normalization */
+  NPU_UNIT_FIXED_POINT = 8, /* rescaling by an integer multiplier and a shift, as TFLite and TOSA do */
 };
 
 enum npu_error {
   NPU_NO_ERROR = 0,
-  NPU_BAD_COMMAND = 1, /* an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be, a step without one that it needs, or a store whose region of memory differs in size from its results */
+  NPU_BAD_COMMAND = 1, /* an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be, steps that do not go together or that this npu lacks, or a store whose region of memory differs in size from its results */
   NPU_OUT_OF_RANGE = 2, /* an access beyond the end of a bank or of the accumulators */
   NPU_READ_ERROR = 3, /* memory answered a load or a fetch with an error */
   NPU_WRITE_ERROR = 4, /* memory answered a store with an error */
@@ -67,7 +67,7 @@ enum npu_error {
 struct NPU_PACKED npu_header {
   uint32_t opcode : 7;
   uint32_t extended : 1; /* Whether the command's bits beyond its slot are those of the latest extension. */
-  uint8_t flags; /* A load's bank, a compute command's flags, or a bit for each step that a store takes. */
+  uint8_t flags; /* A load's bank, or the flags of a compute command or a mark. */
   uint16_t accumulator; /* The first vector of sums. */
   uint16_t waits[2]; /* How many commands each other engine must have completed, starting with the next engine. Marks do not count. */
 };
@@ -131,11 +131,14 @@ struct NPU_PACKED npu_store_command {
   uint16_t columns;
   uint32_t bias_address : 24;
   uint32_t bias_pitch : 24;
-  uint32_t requantize_scale;
+  uint32_t bias_on : 1;
+  uint32_t requantize_scale : 32;
   uint32_t requantize_per_column : 1;
-  signed int requantize_zero : 10;
-  signed int requantize_low : 10;
-  signed int requantize_high : 10;
+  uint32_t requantize_on : 1;
+  signed int clamp_zero : 10;
+  signed int clamp_low : 10;
+  signed int clamp_high : 10;
+  uint32_t clamp_on : 1;
   uint32_t add_address : 24;
   uint32_t add_pitch : 24;
   signed int add_a_zero : 10;
@@ -144,11 +147,70 @@ struct NPU_PACKED npu_store_command {
   signed int add_b_zero : 10;
   uint32_t add_b_factor : 16;
   uint32_t add_shift : 5;
-  signed int add_zero : 10;
-  signed int add_low : 10;
-  signed int add_high : 10;
+  uint32_t add_on : 1;
+  signed int narrow_zero : 10;
+  signed int narrow_low : 10;
+  signed int narrow_high : 10;
+  uint32_t narrow_on : 1;
+  uint32_t shift_bits : 5;
+  uint32_t shift_on : 1;
+  uint32_t center_on : 1;
+  uint32_t rescale_multiplier : 31;
+  uint32_t rescale_shift : 24;
+  uint32_t rescale_per_column : 1;
+  uint32_t rescale_rounds_twice : 1;
+  uint32_t rescale_on : 1;
+  uint32_t normalize_on : 1;
+  uint32_t row_max_resumes : 1;
+  uint32_t row_max_on : 1;
+  uint32_t row_mean_resumes : 1;
+  uint32_t row_mean_factor : 24;
+  uint32_t row_mean_shift : 6;
+  uint32_t row_mean_on : 1;
+  uint32_t multiply_address : 24;
+  uint32_t multiply_pitch : 24;
+  uint32_t multiply_b_unsigned : 1;
+  signed int multiply_b_zero : 10;
+  uint32_t multiply_shift : 5;
+  uint32_t multiply_on : 1;
+  uint32_t affine_address : 24;
+  uint32_t affine_b_factor : 16;
+  uint32_t affine_shift : 5;
+  uint32_t affine_on : 1;
+  uint32_t lookup_address : 24;
+  uint32_t lookup_on : 1;
+  signed int exponential_offset : 20;
+  uint32_t exponential_normalized : 1;
+  uint32_t exponential_on : 1;
+  uint32_t row_rms_resumes : 1;
+  uint32_t row_rms_epsilon : 32;
+  uint32_t row_rms_on : 1;
+  uint32_t row_log_sum_resumes : 1;
+  uint32_t row_log_sum_on : 1;
 };
-_Static_assert(sizeof(struct npu_store_command) == 63, "no padding lies between the fields");
+_Static_assert(sizeof(struct npu_store_command) == 101, "no padding lies between the fields");
+
+/* What a store writes for each sum, which its last step decides. */
+static inline uint32_t npu_result_bytes(const struct npu_store_command *store) {
+  if (store->row_log_sum_on) return 0;
+  if (store->narrow_on) return 1;
+  if (store->row_rms_on) return 0;
+  if (store->exponential_on) return 4;
+  if (store->lookup_on) return 1;
+  if (store->affine_on) return 4;
+  if (store->multiply_on) return 4;
+  if (store->add_on) return 4;
+  if (store->clamp_on) return 1;
+  if (store->row_mean_on) return 0;
+  if (store->row_max_on) return 0;
+  if (store->normalize_on) return 4;
+  if (store->rescale_on) return 4;
+  if (store->requantize_on) return 4;
+  if (store->bias_on) return 4;
+  if (store->center_on) return 4;
+  if (store->shift_on) return 4;
+  return 4;
+}
 
 union npu_command {
   uint8_t bytes[NPU_LONGEST_COMMAND];

@@ -184,15 +184,16 @@ void npu_store_steps(int64_t accumulator, int64_t height, int64_t width, int64_t
   npu_next_store = (struct npu_store_command){0};
   if (!height || !width || !columns) return;
 
-  int64_t pixels = COUNT(height) * COUNT(width), size = command->header.flags & NPU_BYTE_STEPS ? 1 : 4;
+  int64_t pixels = COUNT(height) * COUNT(width), size = npu_result_bytes(command);
   npu_touch(&draft, NPU_ACCUMULATORS, accumulator, pixels * tiles_of(COUNT(columns)));
-  struct axis axes[] = {{size, 1, 0}, {columns, STRIDE(column_stride), 0},
-                        {width, STRIDE(x_stride), 0}, {height, STRIDE(y_stride), 0}};
-  if (merge_axes(axes, 4) > 3) npu_board_fail("a store", "has three axes that are not contiguous");
-
+  if (size) {
+    struct axis axes[] = {{size, 1, 0}, {columns, STRIDE(column_stride), 0},
+                          {width, STRIDE(x_stride), 0}, {height, STRIDE(y_stride), 0}};
+    if (merge_axes(axes, 4) > 3) npu_board_fail("a store", "has three axes that are not contiguous");
+    command->region = describe_region(&draft, address, axes);
+  }
   command->header.opcode = NPU_OP_STORE;
   command->header.accumulator = accumulator;
-  command->region = describe_region(&draft, address, axes);
   command->pixels = pixels;
   command->columns = columns;
   npu_touch_step_operands(&draft);

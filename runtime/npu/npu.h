@@ -17,8 +17,8 @@ enum npu_bank {
   NPU_INPUTS = 0, /* feature maps, or the left matrix of a product */
   NPU_WEIGHTS = 1, /* filters or the right matrix, and their zero points */
   NPU_BIASES = 2, /* i32 biases, or the initial values of a result */
-  NPU_SCALES = 3, /* f32 scales */
-  NPU_RESIDUALS = 4, /* the second operand of an add */
+  NPU_SCALES = 3, /* f32 scales, or other words for each column */
+  NPU_RESIDUALS = 4, /* the second operand of an add or a product, a table, or shifts */
   NPU_BANKS
 };
 
@@ -110,32 +110,97 @@ void npu_store_steps(int64_t accumulator, int64_t height, int64_t width, int64_t
 
 /* ---- The output stage's steps, in the order in which a sum `v` passes through them ---- */
 
-/* `v + bias`, wrapping at 32 bits.
+/* `v << bits`. */
+void npu_step_shift(int64_t bits);
+
+/* `v - offset`, with the row's offset. */
+void npu_step_center(void);
+
+/* `v + bias`.
  * address: Where the i32 biases start in their bank: a multiple of 4 * dim.
  * pitch: From one pixel's biases to the next pixel's: 0 if all pixels share them, or else a multiple of 4 * dim.
  */
 void npu_step_bias(int64_t address, int64_t pitch);
 
-/* `clamp(round_half_even(f32(v) * scale) + zero, low, high)`. The conversion and the product each round to f32.
+/* `round_half_even(f32(v) * scale)`, saturating at 2 ** 17. The conversion and the product each round to f32.
  * scale: The bits of any finite f32. With `per_column`, where the scales start in their bank: a multiple of 4 * dim.
- * high: The bounds choose between i8 and u8, and give a ReLU.
  */
-void npu_step_requantize(int64_t scale, int64_t per_column, int64_t zero, int64_t low, int64_t high);
+void npu_step_requantize(int64_t scale, int64_t per_column);
 
-/* `clamp((((v - a_zero) * a_factor + (b - b_zero) * b_factor + (1 << (shift - 1))) >> shift) + zero, low, high)`,
- * where `b` is a byte of the residual bank.
- * address: Where the first pixel's `b` starts.
- * pitch: From one pixel's `b` to the next pixel's.
+/* The low 32 bits of `(v * multiplier + (1 << (shift - 1)) + nudge) >> shift`, as in TOSA and TFLite. `nudge` is 2
+ * ** 30 with the sign of `v` if `rounds_twice` and `shift` is above 31, and otherwise 0.
+ * multiplier: With `per_column`, where the multipliers start in the scale bank: a multiple of 4 * dim. Bit 31 is
+ * ignored.
+ * shift: Its low 6 bits count. With `per_column`, where the shifts, a byte each, start in the residual bank.
+ */
+void npu_step_rescale(int64_t multiplier, int64_t shift, int64_t per_column, int64_t rounds_twice);
+
+/* As requantize, with the row's factor as the scale. The factor must come from row_rms. */
+void npu_step_normalize(void);
+
+/* The row's offset becomes the largest `v`.
+ * resumes: Whether the first row continues the last row of the reduction before. This is how a long row comes in
+ * parts.
+ */
+void npu_step_row_max(int64_t resumes);
+
+/* The row's offset becomes the low 32 bits of `(sum * factor + (1 << shift >> 1)) >> shift`. The sum of `v` wraps at
+ * 42 bits.
+ * resumes: Whether the first row continues the last row of the reduction before. This is how a long row comes in
+ * parts.
+ */
+void npu_step_row_mean(int64_t resumes, int64_t factor, int64_t shift);
+
+/* `clamp(v + zero, low, high)`. The bounds choose between i8 and u8, and give a ReLU. */
+void npu_step_clamp(int64_t zero, int64_t low, int64_t high);
+
+/* `((v - a_zero) * a_factor + (b - b_zero) * b_factor + (1 << shift >> 1)) >> shift`, with a residual `b`.
+ * address: Where the first pixel's residuals, a byte each, start in their bank.
+ * pitch: From one pixel's residuals to the next pixel's.
  * b_unsigned: Whether `b` is u8, not i8.
  */
 void npu_step_add(int64_t address, int64_t pitch, int64_t a_zero, int64_t a_factor, int64_t b_unsigned,
-                  int64_t b_zero, int64_t b_factor, int64_t shift, int64_t zero, int64_t low, int64_t high);
+                  int64_t b_zero, int64_t b_factor, int64_t shift);
+
+/* `(v * (b - b_zero) + (1 << shift >> 1)) >> shift`, with a residual `b` as in add. */
+void npu_step_multiply(int64_t address, int64_t pitch, int64_t b_unsigned, int64_t b_zero, int64_t shift);
+
+/* `(v * gain + b * b_factor + (1 << shift >> 1)) >> shift`. A column's word in the scale bank holds two i16 values:
+ * `gain` in its low half, and `b` in its high half.
+ * address: A multiple of 4 * dim.
+ */
+void npu_step_affine(int64_t address, int64_t b_factor, int64_t shift);
+
+/* The entry of a table of 256 signed bytes that the low byte of `v` selects.
+ * address: Where the table starts in the residual bank. It has each entry dim times in a row, once for each lane.
+ */
+void npu_step_lookup(int64_t address);
+
+/* About `2 ** ((v + offset) / 4096)`, rounded, and at most 2 ** 23. systolab/isa/logarithm.py has the rule.
+ * normalized: Whether the row's factor, which must come from row_log_sum, is taken off the exponent.
+ */
+void npu_step_exponential(int64_t offset, int64_t normalized);
+
+/* The row's factor becomes about `2 ** 15 / sqrt(epsilon + sum of v * v)`.
+ * resumes: Whether the first row continues the last row of the reduction before. This is how a long row comes in
+ * parts.
+ */
+void npu_step_row_rms(int64_t resumes, int64_t epsilon);
+
+/* `clamp(v + zero, low, high)` once more, for the result of an operation on operands. */
+void npu_step_narrow(int64_t zero, int64_t low, int64_t high);
+
+/* The row's factor becomes about `4096 * log2(sum of v)`.
+ * resumes: Whether the first row continues the last row of the reduction before. This is how a long row comes in
+ * parts.
+ */
+void npu_step_row_log_sum(int64_t resumes);
 /* end generated */
 
 /* ---- The common stores, each as one call ----
  *
  * `bias` and `bias_pitch` are the arguments of npu_step_bias. The other arguments are those of npu_store_steps,
- * npu_step_requantize and npu_step_add.
+ * npu_step_requantize, npu_step_clamp, npu_step_add and npu_step_narrow.
  */
 
 enum npu_store_flag {

@@ -16,6 +16,7 @@ def design(target: NpuTarget) -> Design:
         "COMMANDS_PREFETCHED": target.commands_prefetched,
         "BURSTS_QUEUED": target.bursts_queued,
         "CHUNKS_QUEUED": target.chunks_queued,
+        "UNITS": target.units.value,
     }
     return Design("npu", rtl_files("common", "array", "npu"), parameters)
 
@@ -28,6 +29,7 @@ def device(target: NpuTarget) -> Device:
         name="npu",
         defines={
             "NPU_DIM": target.dim,
+            "NPU_UNITS": target.units.value,
             "NPU_BUS_BYTES": target.bus_bytes,
             "NPU_SCRATCHPAD_BYTES": target.scratchpad_kib * 1024,
             "NPU_ACCUMULATOR_BYTES": target.accumulator_kib * 1024,

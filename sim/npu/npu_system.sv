@@ -6,7 +6,8 @@ module npu_system #(
     parameter int unsigned BUS_BITS            = 128,
     parameter int unsigned COMMANDS_PREFETCHED = 8,
     parameter int unsigned BURSTS_QUEUED       = 32,
-    parameter int unsigned CHUNKS_QUEUED       = 16
+    parameter int unsigned CHUNKS_QUEUED       = 16,
+    parameter int unsigned UNITS               = '1  // a bit for each optional unit: see npu_isa_pkg
 ) (
     input  logic clk_i,
     input  logic rst_ni,
@@ -31,7 +32,7 @@ module npu_system #(
   /* verilator lint_off PINCONNECTEMPTY */  // These outputs are constants.
   npu #(
       .DIM(DIM), .SCRATCHPAD_KIB(SCRATCHPAD_KIB), .ACCUMULATOR_KIB(ACCUMULATOR_KIB), .BUS_BITS(BUS_BITS),
-      .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED), .BURSTS_QUEUED(BURSTS_QUEUED), .CHUNKS_QUEUED(CHUNKS_QUEUED)
+      .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED), .BURSTS_QUEUED(BURSTS_QUEUED), .CHUNKS_QUEUED(CHUNKS_QUEUED), .UNITS(UNITS)
   ) i_npu (
       .activity_o(activity),
       .s_axil_bready(1'b1), .s_axil_rready(1'b1), .s_axil_wstrb('1), .s_axil_awprot('0), .s_axil_arprot('0),

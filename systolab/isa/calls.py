@@ -12,7 +12,7 @@ from typing import ClassVar, Generic
 from systolab.isa.fields import COUNT
 from systolab.isa.machine import ComputeFlag, Kind, Space
 from systolab.isa.numbers import N, Number
-from systolab.isa.steps import Step
+from systolab.isa.step import Step
 
 MAX_COUNT = COUNT.limits[1]
 _NO_FLAGS = ComputeFlag(0)

@@ -39,7 +39,7 @@ class Header:
     extended: bool
     """Whether the command's bits beyond its slot are those of the latest extension."""
     flags: Byte
-    """A load's bank, a compute command's flags, or a bit for each step that a store takes."""
+    """A load's bank, or the flags of a compute command or a mark."""
     accumulator: Count
     """The first vector of sums."""
     waits: Annotated[list[int], replace(COUNT, count=len(Engine) - 1)]
@@ -99,8 +99,12 @@ class ComputeCommand:
     input_zero: Byte
 
 
-Steps = type("Steps", (), {"__annotations__": {step.name(): step for step in STEPS}})
-"""A record with the fields of every step."""
+STEP_RECORDS = {step: type(f"{step.__name__}Step", (step,), {"__annotations__": {"on": bool}}) for step in STEPS}
+"""Each step's fields, and a bit that says whether the store takes it."""
+
+_COMMON_FIRST = sorted(STEPS, key=lambda step: bool(step.units))
+Steps = type("Steps", (), {"__annotations__": {step.name(): STEP_RECORDS[step] for step in _COMMON_FIRST}})
+"""A record of all steps. Those that every npu has lie within the slot."""
 
 
 class StoreCommand:

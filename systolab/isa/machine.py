@@ -18,6 +18,23 @@ class Size:
     """The accumulators are this many SRAMs, each with a range of consecutive addresses."""
     BANK_CYCLES = 2
     """A bank's data follows its read by this many cycles."""
+    ROWS_HELD = 32
+    """The row unit keeps an offset and a factor for this many pixels of a store."""
+    OPERAND_LIMIT = 255 << 9
+    """The output stage's second multipliers take values up to this, of either sign: 18 bits, less a zero point."""
+
+
+class Unit(IntFlag):
+    """The parts that an npu may be built without. Each is a setting of the target, such as `table_unit`."""
+
+    TABLE = 1
+    """any function of a byte, from a table"""
+    PRODUCT = 2
+    """products of two tensors"""
+    ROW = 4
+    """maxima, sums and exponentials along rows, for softmax and normalization"""
+    FIXED_POINT = 8
+    """rescaling by an integer multiplier and a shift, as TFLite and TOSA do"""
 
 
 class Engine(IntEnum):
@@ -38,9 +55,9 @@ class Space(IntEnum):
     BIASES = 2
     """i32 biases, or the initial values of a result"""
     SCALES = 3
-    """f32 scales"""
+    """f32 scales, or other words for each column"""
     RESIDUALS = 4
-    """the second operand of an add"""
+    """the second operand of an add or a product, a table, or shifts"""
     ACCUMULATORS = 5
 
 
@@ -105,7 +122,8 @@ class Error(IntEnum):
     NO_ERROR = 0
     BAD_COMMAND = 1
     """an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be,
-    a step without one that it needs, or a store whose region of memory differs in size from its results"""
+    steps that do not go together or that this npu lacks, or a store whose region of memory differs in size from its
+    results"""
     OUT_OF_RANGE = 2
     """an access beyond the end of a bank or of the accumulators"""
     READ_ERROR = 3

@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from systolab.isa.machine import BANK_DIVISORS, Engine, Size, Space
+from systolab.isa.machine import BANK_DIVISORS, Engine, Size, Space, Unit
 from systolab.target.base import Target
 
 _KIB = 1024
@@ -32,6 +32,12 @@ class NpuTarget(Target):
     """The output stage stops while more chunks than this wait for the bus. Fewer than 16 would leave the bus idle
     while the pipeline fills again."""
 
+    # The units that an npu may be built without: see `Unit`.
+    table_unit: bool = True
+    product_unit: bool = True
+    row_unit: bool = True
+    fixed_point_unit: bool = True
+
     design_settings: ClassVar[frozenset[str]] = Target.design_settings | {
         "scratchpad_kib",
         "accumulator_kib",
@@ -39,6 +45,7 @@ class NpuTarget(Target):
         "commands_prefetched",
         "bursts_queued",
         "chunks_queued",
+        *(f"{name.lower()}_unit" for name in Unit.__members__),
     }
 
     accumulator_banks: ClassVar[int] = Size.ACCUMULATOR_BANKS
@@ -91,6 +98,10 @@ class NpuTarget(Target):
     @property
     def accumulator_vectors(self) -> int:
         return self.accumulator_kib * _KIB // self.vector_bytes
+
+    @property
+    def units(self) -> Unit:
+        return Unit(sum(unit for name, unit in Unit.__members__.items() if getattr(self, f"{name.lower()}_unit")))
 
     @property
     def bursts_in_flight(self) -> int:

@@ -1,4 +1,4 @@
-"""The cost model in closed form. The search uses it to find the few schedules that are trips simulating.
+"""The cost model in closed form. The search uses it to find the few schedules that are worth simulating.
 
 It prices the commands of the first tile, and assumes that all other tiles cost the same. A layer then takes as long
 as its busiest engine, plus the time for which that engine is idle at the start and at the end. A step is one
@@ -72,14 +72,16 @@ def estimate(tiling: Tiling, costs: Timing) -> Estimate:
     computing = _computing(tiling)
     tile_time = computing / (trips["m"] * trips["n"])
     step = tile_time / trips["k"]
-    store = cast(Store[int], tiles.store(0, dict.fromkeys(Space, 0), out_tile))
-    one_store = max(costs.stream_cycles(costs.store(store)), costs.chunks(store))
+    stores = (tiles.store(steps, 0, dict.fromkeys(Space, 0), out_tile) for steps in layer.stores())
+    one_store = sum(costs.store_cycles(cast(Store[int], store)) for store in stores)
     storing = one_store * trips["m"] * trips["n"]
     loads = _loads(tiles, out_tile, trips, computing, costs)
     loading = loads.whole + sum(commands) / repeats * costs.fetch_cycles
 
     slots = room[Space.ACCUMULATORS] // tiling.buffers[Space.ACCUMULATORS].size
-    buffer_stalls = max(loads.stalls, _stalls(commands[2] / repeats, slots, tile_time, one_store + 3 * target.dim))
+    buffer_stalls = max(
+        loads.stalls, _stalls(tiling.output_tiles / repeats, slots, tile_time, one_store + 3 * target.dim)
+    )
     stalls = buffer_stalls + sum(commands) / repeats / Size.BATCH_COMMANDS * costs.mark_cycles
     fetching = max(commands) / repeats * (target.memory_latency + timing.QUEUE) / target.commands_prefetched
 
@@ -125,12 +127,14 @@ def _loads(tiles: Tiles, out_tile: OutputTile, trips: dict[str, float], computin
                 else tiles.load_extra(space, 0, out_tile)
             )
         cycles = costs.stream_cycles(costs.load(cast(Load[int], load)))
-        times = {i: trips[i] if i in depends_on else 1 if i in (held_across, "k") else counts[i] or 0 for i in "mnk"}
+        times = {
+            i: trips[i] if i in depends_on else 1 if i in f"{held_across or ''}k" else counts[i] or 0 for i in "mnk"
+        }
         loads = times["m"] * times["n"] * times["k"]
         first_step += cycles if "k" in depends_on else 0
         first_tile += cycles * times["k"]
         first_sweep += cycles * times[s.order[1]] * times["k"]
-        whole += cycles * loads
+        whole += cycles * loads * tiling.sweeps
         if held == 1:
             refill = (first_step if "k" in depends_on else cycles) + target.memory_latency + 3 * target.dim
             stalls = max(stalls, _stalls(loads, room[space] // size, computing / loads, refill))
@@ -164,7 +168,7 @@ def _computing(tiling: Tiling) -> int:
         for ky, c in _parts(height.taps, s.ky)
         for kx, d in _parts(width.taps, s.kx)
     )
-    return passes * _pass_cycles(layer, s, dim)
+    return tiling.sweeps * passes * _pass_cycles(layer, s, dim)
 
 
 def _pass_cycles(layer: Layer[int], s: Schedule, dim: int) -> int:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from systolab.isa.calls import Load, Store
-from systolab.isa.steps import element_bytes
+from systolab.isa.steps import result_bytes
 
 
 class Buffers:
@@ -79,7 +79,7 @@ class Writes:
         self._earlier = [write for write in self._earlier if write[1] > now]
         for s, acknowledged in self._own:
             if acknowledged > now:
-                width = s.columns * element_bytes(s.steps)
+                width = s.columns * result_bytes(s.steps)
                 self._earlier.append(
                     (_Region.of(s.address, width, (s.width, s.x_stride), (s.height, s.y_stride)), acknowledged)
                 )

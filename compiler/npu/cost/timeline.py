@@ -21,6 +21,8 @@ from systolab.compiler.npu.scheduling.tiling import Tiling
 from systolab.isa.calls import Command, Compute, Load, Matmul, Store
 from systolab.isa.machine import CAUSES, Counter, Engine, Size, Space
 from systolab.isa.numbers import Number, known
+from systolab.isa.step import Step
+from systolab.isa.steps import result_bytes
 from systolab.target.npu import NpuTarget
 
 _WARM_UP_COMMANDS = 24
@@ -86,6 +88,9 @@ class Timeline:
         accumulators are free, and when memory acknowledges the latest store."""
         self._collected = deque[float](maxlen=Size.MARKS_HELD)
         """When the driver reads the counters of each recent mark. Each read lets it submit one more batch."""
+        self._store_started = 0.0
+        self._extension: tuple[Step, ...] = ()
+        """The steps whose fields the store engine's latest extension holds."""
         self._previous_layer_end = 0.0
         """When the previous layer ends. No steady state is assumed before then."""
         self._warm_up = _WARM_UP_COMMANDS
@@ -186,11 +191,15 @@ class Timeline:
 
     def _start(self, engine: int, fetched: float, *awaited: float) -> float:
         start = max(self._free[engine], fetched, *awaited)
+        self._count(engine, start)
+        return start
+
+    def _count(self, engine: int, start: float) -> None:
+        """A slot leaves its queue."""
         self._reader.started(engine, start)
         self._issued[engine] += 1
         self.commands += 1
         self._counters[_COMMAND_BYTES] += self._target.command_bytes
-        return start
 
     def _load(self, load: Load[int]) -> None:
         end = load.offset + (load.planes - 1) * load.plane_pitch + (load.rows - 1) * load.row_pitch + load.bytes
@@ -236,7 +245,26 @@ class Timeline:
             self._buffers[Space.WEIGHTS].release(command.weights, self._computed)
 
     def _store(self, store: Store[int]) -> None:
-        start = self._start(STORE, self._reader.fetched(STORE), self._computed, self._extras_loaded)
+        extended = self._extend(store)
+        start = self._start(STORE, self._reader.fetched(STORE), self._computed, self._extras_loaded, extended)
+        self._store_started = start
+        read = self._write(store, start) if result_bytes(store.steps) else self._reduce(store, start)
+        self._buffers[Space.ACCUMULATORS].release(store.accumulator, read + timing.SUMS_READ)
+        for step in store.steps:
+            for bank, address in step.operands().items():
+                self._buffers[bank].release(known(address), self._acknowledged)
+
+    def _extend(self, store: Store[int]) -> float:
+        """Send the fields of a store's optional steps ahead if they have changed. Returns when the store can follow."""
+        optional = tuple(step for step in store.steps if step.units)
+        if not optional or optional == self._extension:
+            return 0.0
+        self._extension, passed = optional, max(self._reader.fetched(STORE), self._store_started + timing.MARK)
+        self._count(STORE, passed)
+        return passed + timing.MARK
+
+    def _write(self, store: Store[int], start: float) -> float:
+        """Returns when the store's last sum is read, as `_reduce` does."""
         transfer, chunks, writer = self._costs.store(store), self._costs.chunks(store), self._writer
         bursts = writer.count_bursts(transfer)
         writer.move(start + 1, bursts, transfer.beats / bursts, data=start + timing.TO_BUS, pace=chunks / bursts)
@@ -245,13 +273,15 @@ class Timeline:
         read = max(start + chunks, writer.last_beat - timing.TO_BUS - queued)
         self._free[STORE] = max(read, writer.requested) + 1
         self._acknowledged = writer.last_beat + self._target.memory_latency + timing.FROM_REPLY
-
         self._writes.add(store, self._acknowledged)
-        self._buffers[Space.ACCUMULATORS].release(store.accumulator, read + timing.SUMS_READ)
-        for step in store.steps:
-            if step.bank is not None:
-                self._buffers[step.bank].release(known(step.operand), self._acknowledged)
         self._counters[Counter.BYTES_WRITTEN] += transfer.beats * self._target.bus_bytes
+        return read
+
+    def _reduce(self, store: Store[int], start: float) -> float:
+        """A reduction ends only once all earlier stores are acknowledged."""
+        read = start + self._costs.chunks(store)
+        self._free[STORE] = self._acknowledged = max(read + self._costs.reduction_cycles(store), self._acknowledged)
+        return read
 
     @property
     def _computed(self) -> float:
@@ -289,5 +319,6 @@ class Timeline:
         self._next_pass += computes
         self._last_pixel += computes
         self._acknowledged += stores
+        self._store_started += stores
         for space, buffers in enumerate(self._buffers):
             buffers.shift(computes if space <= Space.WEIGHTS else stores)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from systolab.isa.calls import Compute, Load, Matmul, Store
 from systolab.isa.machine import ComputeFlag, Kind
 from systolab.isa.numbers import ceil_div
-from systolab.isa.steps import OUTPUT_LATENCY, element_bytes
+from systolab.isa.steps import OUTPUT_LATENCY, Requantize, first_stage, result_bytes
 from systolab.target.npu import NpuTarget
 
 # Stages of the RTL's pipelines, in cycles. A command is complete when one that waits for it can start.
@@ -34,6 +34,8 @@ OUTPUT_STAGE = TO_BUS + FROM_REPLY
 """From a store's start until memory has acknowledged it, not counting memory's latency and the beats."""
 SUMS_READ = 2
 """From a store's last chunk until its accumulators are free."""
+ROW_UNIT = 8
+"""From a reduction's last chunk at the row unit until the next store can start, besides the tree's log2(dim)."""
 MARK = 2
 """The time that a mark takes to pass through its queue."""
 
@@ -84,7 +86,7 @@ class Timing:
         return self._transfer(load.address, size, rows, row_stride, planes, load.plane_stride)
 
     def store(self, store: Store[int]) -> Transfer:
-        size, rows, planes = store.columns * element_bytes(store.steps), store.width, store.height
+        size, rows, planes = store.columns * result_bytes(store.steps), store.width, store.height
         if rows == 1 or store.x_stride == size:
             size, rows = size * rows, 1
             if store.y_stride == size:
@@ -113,12 +115,25 @@ class Timing:
     def chunks(self, store: Store[int]) -> int:
         """How many chunks a store has. A chunk is what the output stage moves in one cycle."""
         dim = self.target.dim
-        lanes = dim if element_bytes(store.steps) == 1 else min(dim, max(dim, self.target.bus_bytes, 4) // 4)
+        lanes = dim if result_bytes(store.steps) < 4 else min(dim, max(dim, self.target.bus_bytes, 4) // 4)
         return store.height * store.width * ceil_div(store.columns, lanes)
+
+    def reduction_cycles(self, store: Store[int]) -> int:
+        """From the read of a reduction's last chunk until the next store can start."""
+        is_early = store.steps[-1].instead_of is Requantize
+        return (
+            (first_stage(Requantize) if is_early else OUTPUT_LATENCY - 1) + self.target.dim.bit_length() - 1 + ROW_UNIT
+        )
+
+    def store_cycles(self, store: Store[int]) -> float:
+        """How long a store keeps its engine busy amid others like it."""
+        if result_bytes(store.steps):
+            return max(self.stream_cycles(self.store(store)), self.chunks(store))
+        return self.chunks(store) + self.reduction_cycles(store)
 
     def chunks_held(self, store: Store[int], cycles: float) -> float:
         """The cycles for which one full chunk keeps the bus busy, if the whole store takes `cycles`."""
-        size = store.height * store.width * store.columns * element_bytes(store.steps)
+        size = store.height * store.width * store.columns * result_bytes(store.steps)
         return cycles * max(self.target.dim, self.target.bus_bytes) / size
 
     def work(self, command: Compute[int]) -> Work:

@@ -14,7 +14,8 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.polynomial import number, value_of
 from systolab.isa.numbers import N, Number, Symbol
-from systolab.isa.steps import STEPS, Step
+from systolab.isa.step import Step
+from systolab.isa.steps import STEPS
 
 Record = TypeVar("Record")
 

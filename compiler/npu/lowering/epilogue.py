@@ -10,6 +10,7 @@ from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array
 from systolab.compiler.ir.query import expect, integer_range, producer, static_shape, users
 from systolab.isa import steps as isa
+from systolab.isa.step import Step
 
 RESHAPES = "tensor.collapse_shape", "tensor.expand_shape", "tensor.cast"
 
@@ -18,7 +19,7 @@ RESHAPES = "tensor.collapse_shape", "tensor.expand_shape", "tensor.cast"
 class Epilogue:
     """Steps of the output stage, with the tensors that they read."""
 
-    steps: tuple[isa.Step, ...] = ()
+    steps: tuple[Step, ...] = ()
     ops: tuple[ir.OpView, ...] = ()
     """The operations that the steps replace, in order, with the reshapes between them."""
     scales: ir.Value | None = None
@@ -29,14 +30,14 @@ class Epilogue:
     def passing_bytes(unsigned: bool, zero_point: int = 0) -> "Epilogue":
         """Stores values that fit a byte as they are, but for adding `zero_point`."""
         low, high = integer_range(8, unsigned)
-        return Epilogue((isa.Requantize(scale=_bits(1.0), zero=zero_point, low=low, high=high),))
+        return Epilogue((isa.Clamp(zero=zero_point, low=low, high=high),))
 
     @property
     def element_bytes(self) -> int:
-        return isa.element_bytes(self.steps)
+        return isa.result_bytes(self.steps)
 
-    def then(self, step: isa.Step) -> "Epilogue":
-        return replace(self, steps=(*self.steps, step))
+    def then(self, *steps: Step) -> "Epilogue":
+        return replace(self, steps=self.steps + steps)
 
     def adding(self, add: QuantizedAdd, own: Addend, other: Addend) -> "Epilogue":
         step: isa.Add = isa.Add(
@@ -46,30 +47,26 @@ class Epilogue:
             b_zero=other.zero_point,
             b_factor=other.factor,
             shift=add.shift,
-            zero=add.clamp.zero_point,
-            low=add.clamp.low,
-            high=add.clamp.high,
         )
-        return replace(self.then(step), residual=other.tensor)
+        narrow = isa.Narrow(zero=add.clamp.zero_point, low=add.clamp.low, high=add.clamp.high)
+        return replace(self.then(step, narrow), residual=other.tensor)
 
 
 def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
     if not isinstance(op, RequantizeOp):
         return None
     requantize = Requantize.of(op)
-    step: isa.Requantize = isa.Requantize(
-        zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high
-    )
+    clamp = isa.Clamp(zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high)
     if (scales := constant_array(requantize.scale)) is not None and scales.size and (scales == scales.flat[0]).all():
-        return epilogue.then(replace(step, scale=_bits(scales.astype(float).flat[0])))
+        return epilogue.then(isa.Requantize(scale=_bits(scales.astype(float).flat[0])), clamp)
     if not static_shape(requantize.scale):
         return None
-    return replace(epilogue.then(replace(step, per_column=True)), scales=requantize.scale)
+    return replace(epilogue.then(isa.Requantize(per_column=True), clamp), scales=requantize.scale)
 
 
 def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
     before = epilogue.steps[-1] if epilogue.steps else None
-    if not isinstance(op, QuantizedAddOp) or not isinstance(before, isa.Requantize) or op.a == op.b:
+    if not isinstance(op, QuantizedAddOp) or not isinstance(before, isa.Clamp) or op.a == op.b:
         return None
     add = QuantizedAdd.of(op)
     own, other = (add.a, add.b) if add.a.tensor == value else (add.b, add.a)

@@ -9,7 +9,7 @@ from systolab.compiler.npu.layer import Axis, Layer, Operand
 from systolab.compiler.npu.lowering.roles import Roles
 from systolab.isa.machine import Kind
 from systolab.isa.numbers import Number
-from systolab.isa.steps import Step
+from systolab.isa.step import Step
 
 
 @dataclass(frozen=True)

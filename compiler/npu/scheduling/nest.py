@@ -4,16 +4,16 @@ Commands come in plain sequential order. The driver finds their dependencies, an
 of each other as the rotation of the buffers allows, so the loops need no software pipelining.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Protocol
 
-from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.scheduling.tiles import OutputTile, ReductionTile, Span, Tiles, reach
-from systolab.compiler.npu.scheduling.tiling import Tiling
+from systolab.compiler.npu.scheduling.tiling import WHOLE_LAYER, Tiling
 from systolab.isa.calls import Command
 from systolab.isa.machine import Space
 from systolab.isa.numbers import Number
+from systolab.isa.step import Step
 
 _EXTRAS = Space.BIASES, Space.SCALES, Space.RESIDUALS
 
@@ -33,10 +33,13 @@ class Machine(Protocol):
 
 
 def run(tiling: Tiling, machine: Machine) -> None:
+    buffers = tiling.buffers.items()
+    tables = {space: machine.reserve(space, use.size) for space, use in buffers if use.held_across == WHOLE_LAYER}
+
     def repeat(indices: tuple[Number, ...]) -> None:
         layer = tiling.layer
         if len(indices) == len(layer.repeats):
-            _Nest(tiling, layer.at(indices) if indices else layer, machine).run()
+            _Nest(tiling, machine, indices, tables).run()
         else:
             for index, _ in machine.cut(layer.repeats[len(indices)], 1):
                 repeat((*indices, index))
@@ -45,19 +48,26 @@ def run(tiling: Tiling, machine: Machine) -> None:
 
 
 class _Nest:
-    def __init__(self, tiling: Tiling, layer: Layer, machine: Machine) -> None:
-        self.tiling, self.layer, self.machine, self.tiles = tiling, layer, machine, Tiles(tiling, layer)
-        self.held: dict[Space, Number] = {}
+    """One iteration of the layer's `repeats`."""
+
+    def __init__(
+        self, tiling: Tiling, machine: Machine, indices: Sequence[Number], held: Mapping[Space, Number]
+    ) -> None:
+        self.tiling, self.machine, self.indices, self.held = tiling, machine, indices, dict(held)
+        self.layer = tiling.layer.at(indices) if indices else tiling.layer
+        self.tiles = Tiles(tiling, self.layer)
 
     def run(self) -> None:
+        stores = self.layer.stores()
         if self.tiling.schedule.order == "mn":
             for y, x in self._pixels():
-                for n in self._columns():
-                    self._output_tile(OutputTile(y, x, n))
+                for sweep in [stores] if self.tiling.sweeps == 1 else [[steps] for steps in stores]:
+                    for n in self._columns():
+                        self._output_tile(OutputTile(y, x, n), sweep)
         else:
             for n in self._columns():
                 for y, x in self._pixels():
-                    self._output_tile(OutputTile(y, x, n))
+                    self._output_tile(OutputTile(y, x, n), stores)
 
     def _pixels(self) -> Iterator[tuple[Span, Span]]:
         self._hold_across("m")
@@ -74,7 +84,7 @@ class _Nest:
             if buffer.held_across == loop:
                 self.held[space] = self.machine.reserve(space, buffer.size * buffer.tiles)
 
-    def _output_tile(self, out_tile: OutputTile) -> None:
+    def _output_tile(self, out_tile: OutputTile, stores: Sequence[Sequence[Step]]) -> None:
         layer, schedule, machine, tiles = self.layer, self.tiling.schedule, self.machine, self.tiles
         sums = machine.reserve(Space.ACCUMULATORS, self.tiling.buffers[Space.ACCUMULATORS].size)
         if self.tiling.counts["k"] is None:
@@ -90,7 +100,8 @@ class _Nest:
 
         banks = [bank for bank in _EXTRAS if bank in self.tiling.buffers]
         extras = {bank: self._fetch(bank, out_tile, None, partial(load_extra, bank)) for bank in banks}
-        machine.issue(tiles.store(sums, extras, out_tile))
+        for output_steps in stores:
+            machine.issue(tiles.store(output_steps, sums, extras, out_tile))
 
     def _step(self, sums: Number, out_tile: OutputTile, reduction: ReductionTile) -> None:
         layer, issue, tiles = self.layer, self.machine.issue, self.tiles
@@ -118,10 +129,13 @@ class _Nest:
             offset = self.machine.reserve(space, size)
             load(offset)
             return offset
-        offset = self.held[space] + self._slot(across, out_tile, reduction) * size
-        self.machine.when_zero(
-            out_tile.n.start if across == "n" else out_tile.y.start + out_tile.x.start, lambda: load(offset)
-        )
+        pixel, column = out_tile.y.start + out_tile.x.start, out_tile.n.start
+        if across == WHOLE_LAYER:
+            offset, position = self.held[space], sum(self.indices, pixel + column)
+        else:
+            offset = self.held[space] + self._slot(across, out_tile, reduction) * size
+            position = column if across == "n" else pixel
+        self.machine.when_zero(position, lambda: load(offset))
         return offset
 
     def _slot(self, across: str, out_tile: OutputTile, reduction: ReductionTile | None) -> Number:

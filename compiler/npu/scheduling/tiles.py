@@ -1,6 +1,7 @@
 """The commands that load, compute and store one tile."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from systolab.compiler.npu.scheduling.tiling import Tiling
 from systolab.isa.calls import Compute, Convolve, Load, Matmul, Store
 from systolab.isa.machine import ComputeFlag, Kind, Space
 from systolab.isa.numbers import Number, least, most, round_up
-from systolab.isa.steps import Bias
+from systolab.isa.step import Step
+from systolab.isa.steps import Reduce
 
 
 class Span(NamedTuple):
@@ -102,8 +104,10 @@ class Tiles:
     def load_extra(self, bank: Space, offset: Number, out_tile: OutputTile) -> Load:
         """Biases, scales or residuals: what the output stage reads."""
         source, (y, x, n) = self._step_operands[bank], out_tile
+        if bank == Space.RESIDUALS and self.layer.has_table:
+            return _load(bank, offset, source.address, self.tiling.buffers[bank].size)
         size, pitch = n.size * (1 if bank == Space.RESIDUALS else 4), self._pitch(bank, out_tile)
-        if bank != Space.RESIDUALS and not source.varies_by_pixel:
+        if not source.varies_by_pixel:
             return _load(bank, offset, source.address + n.start * source.n, size)
         along_x, along_y = (x.size, source.x, pitch), (y.size, source.y, x.size * pitch)
         return _load(bank, offset, _corner(source, out_tile), size, along_x, along_y)
@@ -174,15 +178,17 @@ class Tiles:
         y, x, n = (span.size for span in out_tile)
         return Convolve(kind=Kind.SUM, accumulator=sums, out_height=y, out_width=x, columns=n, channels=n)
 
-    def store(self, sums: Number, extras: Mapping[Space, Number], out_tile: OutputTile) -> Store:
+    def store(self, steps: Sequence[Step], sums: Number, extras: Mapping[Space, Number], out_tile: OutputTile) -> Store:
         """`extras` says where the steps' operands lie, by bank."""
         layer, output = self.layer, self.layer.output
-        steps = (Bias(), *layer.steps) if layer.bias else layer.steps
+
+        def for_this_tile(step: Step) -> Step:
+            for bank in step.operands():
+                step = step.reading(bank, extras[bank], self._pitch(bank, out_tile))
+            return replace(step, resumes=least(out_tile.n.start, 1)) if isinstance(step, Reduce) else step
+
         return Store(
-            steps=tuple(
-                step if step.bank is None else step.reading(extras[step.bank], self._pitch(step.bank, out_tile))
-                for step in steps
-            ),
+            steps=tuple(map(for_this_tile, steps)),
             accumulator=sums,
             height=out_tile.y.size,
             width=out_tile.x.size,
@@ -195,9 +201,9 @@ class Tiles:
 
     def _pitch(self, bank: Space, out_tile: OutputTile) -> Number:
         """From one pixel's values to the next pixel's, in a bank that the output stage reads."""
-        if bank == Space.RESIDUALS:
-            return out_tile.n.size
-        return self._vector_pitch if self._step_operands[bank].varies_by_pixel else 0
+        if not self._step_operands[bank].varies_by_pixel:
+            return 0
+        return out_tile.n.size if bank == Space.RESIDUALS else self._vector_pitch
 
     @cached_property
     def _compute_flags(self) -> ComputeFlag:

@@ -8,9 +8,11 @@ from typing import NamedTuple, cast
 from systolab.compiler.npu.layer import Axis, Layer
 from systolab.compiler.npu.scheduling.schedule import Schedule
 from systolab.isa.calls import MAX_COUNT
-from systolab.isa.machine import Kind, Space
+from systolab.isa.machine import Kind, Size, Space
 from systolab.isa.numbers import Number, at_most, ceil_div, known, round_up
 from systolab.target.npu import NpuTarget
+
+WHOLE_LAYER = "mn"
 
 
 class Buffer(NamedTuple):
@@ -21,7 +23,8 @@ class Buffer(NamedTuple):
     depends_on: str
     """The loops, of m, n and k, whose iterations need different tiles."""
     held_across: str | None = None
-    """The loop, m or n, for all of whose iterations the operand's tiles stay on chip. None if they are reloaded."""
+    """The loop, m or n, for all of whose iterations the operand's tiles stay on chip. None if they are reloaded.
+    A table stays for the whole layer, which is `WHOLE_LAYER`."""
     tiles: int = 1
     """How many tiles then stay."""
 
@@ -54,15 +57,33 @@ class Tiling:
         """This tiling with the trip count of every loop filled in, for a layer whose sizes have become known."""
         return replace(self, counts=tile(self.layer, self.schedule, self.target).counts)
 
+    @property
+    def sweeps(self) -> int:
+        """How often each sum is computed. A row that is reduced and does not fit a tile is computed for each store."""
+        return 1 if self.counts["n"] == 1 else 1 + len(self.layer.reductions)
+
+    @property
+    def output_tiles(self) -> int:
+        """How many there are. Here and in `commands`, a loop whose length is not known counts once."""
+        repeats = prod(count for count in self.layer.repeats if isinstance(count, int))
+        return repeats * (self.counts["m"] or 1) * (self.counts["n"] or 1)
+
     def commands(self) -> tuple[int, int, int]:
-        """How many loads, computes and stores there are. A loop whose length is not known counts once."""
+        """How many slots the loads, the computes and the stores take in their queues."""
         m, n, k = (count or 1 for count in self.counts.values())
-        loads = 0
+        tiles, loads = self.output_tiles, 0
         for space, (_, depends_on, across, _) in self.buffers.items():
             each = 0 if space == Space.ACCUMULATORS else 2 if space == Space.WEIGHTS and self.layer.weight_zeros else 1
-            loads += each * (1 if across == "m" else m) * (1 if across == "n" else n) * (k if "k" in depends_on else 1)
-        repeats = prod(count for count in self.layer.repeats if isinstance(count, int))
-        return repeats * loads, repeats * m * n * k, repeats * m * n
+            uses = tiles // (m if across == "m" else n if across == "n" else 1) * (k if "k" in depends_on else 1)
+            loads += 1 if across == WHOLE_LAYER else each * uses * self.sweeps
+        return loads, tiles * k * self.sweeps, tiles * (1 + len(self.layer.reductions)) + self._extensions()
+
+    def _extensions(self) -> int:
+        """About how many there are. The fields of optional steps need one whenever they change."""
+        optional = [[step for step in steps if step.units] for steps in self.layer.stores()]
+        if len(optional) > 1 or (not self.layer.has_table and any(step.operands() for step in optional[0])):
+            return self.output_tiles * len(optional)
+        return int(bool(optional[0]))
 
     def faults(self) -> Iterator[str]:
         """Why the target cannot run it."""
@@ -71,6 +92,10 @@ class Tiling:
             if buffer.size > room[space]:
                 unit = "vectors" if space == Space.ACCUMULATORS else "bytes"
                 yield f"a tile needs {buffer.size:,} {unit} of the {space.name.lower()}, which hold {room[space]:,}"
+        if layer.reductions and s.m * s.x > (Size.ROWS_HELD if self.counts["n"] == 1 else 1):
+            yield f"a tile that is reduced has at most {Size.ROWS_HELD} pixels, and only one unless it has all columns"
+        if self.sweeps > 1 and s.order != "mn":
+            yield "a row that is reduced in parts needs the order mn"
         if s.ky > 1 and s.kx != layer.width.taps:
             yield "a tile with several rows of taps needs whole rows"
         reach = [known(layer.height.span(s.m, s.ky)), known(layer.width.span(s.x, s.kx))]
@@ -114,8 +139,10 @@ def tile(layer: Layer, schedule: Schedule, target: NpuTarget) -> Tiling:
         uses[Space.BIASES] = (m * x * size, "mn") if layer.bias.varies_by_pixel else (size, "n")
     if layer.scales:
         uses[Space.SCALES] = vectors * target.vector_bytes, "n"
-    if layer.residual:
-        uses[Space.RESIDUALS] = m * x * n, "mn"
+    if layer.has_table:
+        uses[Space.RESIDUALS] = 256 * dim, ""
+    elif layer.residual:
+        uses[Space.RESIDUALS] = (m * x * n, "mn") if layer.residual.varies_by_pixel else (n, "n")
     buffers = {space: _buffer(*use, schedule.order + "k", counts, room[space]) for space, use in uses.items()}
 
     fitted = schedule if tuple(sizes) == wanted else Schedule(m, n, k, x, ky, kx, schedule.order)
@@ -124,6 +151,8 @@ def tile(layer: Layer, schedule: Schedule, target: NpuTarget) -> Tiling:
 
 def _buffer(size: int, depends_on: str, loops: str, counts: dict[str, int | None], room: int) -> Buffer:
     """An operand is held whenever that saves loads and it fits."""
+    if not depends_on:
+        return Buffer(size, depends_on, WHOLE_LAYER)
     across = "n" if "n" not in depends_on else "m" if "m" not in depends_on else None
     if across is None or counts[across] == 1:
         return Buffer(size, depends_on)

@@ -11,7 +11,7 @@ from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.scheduling.schedule import ORDERS, Schedule
 from systolab.compiler.npu.scheduling.tiling import Tiling, tile
 from systolab.isa.calls import MAX_COUNT
-from systolab.isa.machine import Space
+from systolab.isa.machine import Size, Space
 from systolab.isa.numbers import ceil_div
 from systolab.target.npu import NpuTarget
 
@@ -22,7 +22,9 @@ def output_tiles(shape: Layer[int], target: NpuTarget) -> Iterator[Schedule]:
     for n in _cuts(shape.columns, dim, min(room[Space.SCALES] // 4, MAX_COUNT // 2)):
         vectors = ceil_div(n, dim)
         most = room[Space.ACCUMULATORS] // vectors
-        if shape.residual:
+        if shape.reductions:
+            most = min(most, Size.ROWS_HELD if n == shape.columns else 1)
+        if shape.residual and shape.residual.varies_by_pixel:
             most = min(most, room[Space.RESIDUALS] // n)
         if shape.bias and shape.bias.varies_by_pixel:
             most = min(most, room[Space.BIASES] // (vectors * target.vector_bytes))
@@ -68,7 +70,7 @@ def _is_double_buffered(tiling: Tiling, room: tuple[int, ...]) -> bool:
 
 def orders(tiling: Tiling) -> tuple[str, ...]:
     """The loop orders to try. The order makes no difference if either outer loop has one iteration."""
-    return ORDERS[:1] if 1 in (tiling.counts["m"], tiling.counts["n"]) else ORDERS
+    return ORDERS[:1] if 1 in (tiling.counts["m"], tiling.counts["n"]) or tiling.sweeps > 1 else ORDERS
 
 
 def _pixels(shape: Layer[int], most: int) -> list[tuple[int, int]]:

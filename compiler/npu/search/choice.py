@@ -106,7 +106,7 @@ def _cost(tiling: Tiling, cycles: float) -> float:
         # An 8-bit result usually feeds another layer. That layer can start without a pause only if this one's first
         # store is done well before its last.
         pause = end_cycles(tiling.target) - tiling.target.memory_latency
-        cost += max(pause - (cycles - end_cycles(tiling.target)) * (1 - 1 / commands[-1]), 0)
+        cost += max(pause - (cycles - end_cycles(tiling.target)) * (1 - 1 / tiling.output_tiles), 0)
     return cost
 
 

@@ -6,23 +6,26 @@
 
 #include "../command.h"
 
-/* The build defines NPU_DIM, NPU_BUS_BYTES, NPU_SCRATCHPAD_BYTES and NPU_ACCUMULATOR_BYTES. */
+/* The build defines NPU_DIM, NPU_BUS_BYTES, NPU_SCRATCHPAD_BYTES, NPU_ACCUMULATOR_BYTES and NPU_UNITS. */
 enum { NPU_VECTOR_BYTES = 4 * NPU_DIM, NPU_VECTORS = NPU_ACCUMULATOR_BYTES / NPU_VECTOR_BYTES };
 
 struct npu_memories {
   uint8_t banks[NPU_BANKS][NPU_SCRATCHPAD_BYTES / 2];
   uint32_t sums[NPU_VECTORS * NPU_DIM];
+  int32_t row_offsets[NPU_ROWS_HELD], row_factors[NPU_ROWS_HELD];
+  int64_t row_total; /* of the row that was reduced last */
 };
 
 enum npu_error npu_model_load(struct npu_memories *memories, const union npu_command *command);
 enum npu_error npu_model_compute(struct npu_memories *memories, const union npu_command *command);
 enum npu_error npu_model_store(struct npu_memories *memories, const union npu_command *command);
 
-/* The output stage: whether it can take a store's steps, and its result for one sum. The latter returns false if an
- * operand is out of range. */
+/* The output stage: whether it can take a store's steps, its result for one sum, and a store that reduces its rows.
+ * The last two return false if an operand is out of range. */
 bool npu_model_steps_are_legal(const struct npu_store_command *store);
 bool npu_model_output(struct npu_memories *memories, const struct npu_store_command *store, uint32_t pixel,
                       uint32_t column, uint32_t *result);
+bool npu_model_reduce(struct npu_memories *memories, const struct npu_store_command *store);
 
 /* The bytes at `offset`, or NULL if the bank ends before they do. */
 static inline uint8_t *npu_model_bank(struct npu_memories *memories, enum npu_bank bank, uint32_t offset,

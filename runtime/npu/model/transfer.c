@@ -32,12 +32,13 @@ enum npu_error npu_model_load(struct npu_memories *memories, const union npu_com
 enum npu_error npu_model_store(struct npu_memories *memories, const union npu_command *any) {
   const struct npu_store_command *command = &any->store;
   const struct npu_region *region = &command->region;
-  uint32_t size = command->header.flags & NPU_BYTE_STEPS ? 1 : 4;
-  if (command->header.opcode != NPU_OP_STORE || !npu_model_steps_are_legal(command) || !region_bytes(region) ||
-      region_bytes(region) != (uint64_t)command->pixels * command->columns * size)
+  uint32_t size = npu_result_bytes(command);
+  if (command->header.opcode != NPU_OP_STORE || !npu_model_steps_are_legal(command) || !command->pixels ||
+      !command->columns || (size && region_bytes(region) != (uint64_t)command->pixels * command->columns * size))
     return NPU_BAD_COMMAND;
   if (command->header.accumulator + command->pixels * (npu_model_lanes(command->columns) / NPU_DIM) > NPU_VECTORS)
     return NPU_OUT_OF_RANGE;
+  if (!size) return npu_model_reduce(memories, command) ? NPU_NO_ERROR : NPU_OUT_OF_RANGE;
 
   /* The elements form one stream of bytes, which the region cuts into rows. */
   uint32_t position = 0, element = 0;

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from systolab.isa import calls, encoding, fields, machine, steps
+from systolab.isa import calls, encoding, fields, logarithm, machine, steps
 from systolab.isa.generate import registers, spelling
 
 ROOT = Path(__file__).resolve().parents[3]
 
-_WHOLE = "rtl/npu/generated/npu_isa_pkg.sv", "runtime/npu/command.h", "runtime/npu/steps.c"
+_WHOLE = "rtl/npu/generated/npu_isa_pkg.sv", "runtime/npu/command.h", "runtime/npu/steps.c", "runtime/npu/model/rules.h"
 _IN_PART = registers.SOURCE, "rtl/npu/npu_control.sv", "runtime/npu/npu.h", "runtime/npu/board.h", "docs/npu.md"
 _PART = re.compile(r"(?ms)^([^\n]*\bgenerated: (\w+)[^\n]*\n).*?^([^\n]*\bend generated)")
 
@@ -29,7 +29,7 @@ def generate() -> dict[Path, str]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for module in (machine, fields, steps, calls, encoding, spelling):
+    for module in (machine, fields, logarithm, steps, calls, encoding, spelling):
         templates.globals |= {name: value for name, value in vars(module).items() if not name.startswith("_")}
     templates.filters["width_of"] = fields.width_of
     parts = templates.get_template("parts.jinja").module
@@ -44,9 +44,6 @@ def generate() -> dict[Path, str]:
 
 
 def _check_room() -> None:
-    flags = next(field for field in fields.fields_of(encoding.Header) if field.name == "flags")
-    if len(steps.STEPS) > flags.width:
-        raise ValueError(f"there are {len(steps.STEPS)} steps, but a header has only {flags.width} flags")
     for command in encoding.COMMANDS.values():
         if (width := fields.width_of(command)) > encoding.MOST_COMMAND_BITS:
             room = f"a slot and its extension hold {encoding.MOST_COMMAND_BITS}"

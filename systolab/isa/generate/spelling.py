@@ -4,17 +4,21 @@ import ast
 import inspect
 import re
 import textwrap
+from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 
 from systolab.isa.fields import Bits, Field
+from systolab.isa.step import Step
 
 _COLUMNS = 120
 
 
 def doc(kind: type, member: str | None = None) -> str:
     """The docstring of a class or of one of its attributes, with each paragraph on one line. It may be empty."""
-    paragraphs = _docstrings(kind).get(member, "").split("\n\n")
+    owners = kind.__mro__ if member else (kind,)
+    found = (_docstrings(owner).get(member) for owner in owners if owner.__module__.startswith("systolab.isa"))
+    paragraphs = next(filter(None, found), "").split("\n\n")
     return "\n\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
 
 
@@ -22,7 +26,7 @@ def doc(kind: type, member: str | None = None) -> str:
 def _docstrings(kind: type) -> dict[str | None, str]:
     try:
         (definition,) = ast.parse(inspect.getsource(kind)).body
-    except OSError:  # A class that was put together by code has no source.
+    except (OSError, TypeError):  # A class that was put together by code has no source.
         return {}
     assert isinstance(definition, ast.ClassDef)
     found: dict[str | None, str] = {None: ast.get_docstring(definition) or ""}
@@ -52,6 +56,11 @@ def is_record(field: Field) -> bool:
 def sv_type(bits: Bits) -> str:
     element = bits.typedef or "logic" + " signed" * bits.signed + f" [{bits.width - 1}:0]" * (bits.width > 1)
     return element if bits.count == 1 else f"{element} [{bits.count - 1}:0]"
+
+
+def any_taken(owner: str, steps: Iterable[type[Step]], separator: str) -> str:
+    """The test whether a store takes any of these steps. The separator is `_` in C, and `.` in the RTL."""
+    return "(" + " || ".join(f"{owner}{step.name()}{separator}on" for step in steps) + ")"
 
 
 def c_member(field: Field) -> str:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from systolab.isa.machine import BANK_DIVISORS, ComputeFlag, Kind
+from systolab.isa import steps
+from systolab.isa.machine import BANK_DIVISORS, ComputeFlag, Kind, Size
+from tests.rtl.npu import output_steps
 
 INPUTS, WEIGHTS, BIASES, SCALES, RESIDUALS = BANK_DIVISORS
 DENSE, DEPTHWISE, SUM, MAX = Kind
@@ -32,6 +34,8 @@ class Reference:
         self.memory = memory.copy()
         self.banks = [np.zeros(size, np.uint8) for size in bank_sizes(target)]
         self.accumulators = np.zeros(target.accumulator_vectors * target.dim, np.int32)
+        self.row_offsets, self.row_factors = np.zeros((2, Size.ROWS_HELD), np.int64)
+        self.row_total = 0
 
     def sums(self, first, pixels, columns):
         """A view of a result, with the spare lanes of its last tile."""
@@ -215,6 +219,37 @@ class Convolve(Call):
         return _accumulate(machine, self, result)
 
 
+def _store(machine, call, taken):
+    values = machine.sums(call.accumulator, call.height * call.width, call.columns)[:, : call.columns].astype(np.int64)
+    for step in taken:
+        values = output_steps.take(machine, step, values)
+    if size := steps.result_bytes(taken):
+        axes = (call.height, call.y_stride), (call.width, call.x_stride), (call.columns, call.column_stride)
+        results = np.ascontiguousarray(values.astype(f"u{size}"))
+        machine.memory[places(call.address, *axes, (size, 1)).ravel()] = results.view(np.uint8).ravel()
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreSteps(Call):
+    """A call for each of `steps`, and then npu_store_steps."""
+
+    steps: tuple = ()
+    accumulator: int = 0
+    height: int = 1
+    width: int
+    columns: int
+    address: int = 0
+    y_stride: int = 0
+    x_stride: int = 0
+    column_stride: int = 0
+
+    def arguments(self):
+        return list(vars(self).values())[1:]
+
+    def apply(self, machine):
+        _store(machine, self, self.steps)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Store(Call):
     flags: int = 0
@@ -229,18 +264,11 @@ class Store(Call):
     bias: int = 0
     bias_pitch: int = 0
 
-    def values(self, machine):
-        pixels = self.height * self.width
-        sums = machine.sums(self.accumulator, pixels, self.columns)[:, : self.columns]
-        if not self.flags & BIAS:
-            return sums
-        addresses = places(self.bias // 4, (pixels, self.bias_pitch // 4), (self.columns, 1))
-        return sums + machine.banks[BIASES].view(np.int32)[addresses]
+    def steps(self):
+        return [steps.Bias(address=self.bias, pitch=self.bias_pitch)] if self.flags & BIAS else []
 
     def apply(self, machine):
-        values = np.ascontiguousarray(self.values(machine))
-        axes = (self.height, self.y_stride), (self.width, self.x_stride), (self.columns, self.column_stride)
-        machine.memory[places(self.address, *axes, (values.itemsize, 1)).ravel()] = values.view(np.uint8).ravel()
+        _store(machine, self, self.steps())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -251,16 +279,9 @@ class StoreQuantized(Store):
     low: int = -128
     high: int = 127
 
-    def levels(self, machine):
-        scale = np.uint32(self.scale).view(np.float32)
-        if self.flags & SCALE_VECTOR:
-            scale = machine.banks[SCALES].view(np.float32)[self.scale // 4 :][: self.columns]
-        with np.errstate(over="ignore", under="ignore"):
-            scaled = np.rint(Store.values(self, machine).astype(np.float32) * scale)
-        return np.clip(scaled.astype(np.float64) + self.zero, self.low, self.high).astype(np.int64)
-
-    def values(self, machine):
-        return self.levels(machine).astype(np.uint8)
+    def steps(self):
+        requantize = steps.Requantize(scale=self.scale, per_column=bool(self.flags & SCALE_VECTOR))
+        return [*super().steps(), requantize, steps.Clamp(zero=self.zero, low=self.low, high=self.high)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -276,9 +297,8 @@ class StoreAdded(StoreQuantized):
     sum_low: int = -128
     sum_high: int = 127
 
-    def values(self, machine):
-        addresses = places(self.residual, (self.height * self.width, self.residual_pitch), (self.columns, 1))
-        b = machine.read_bytes(RESIDUALS, addresses, self.flags & RESIDUAL_UNSIGNED)
-        total = (self.levels(machine) - self.a_zero) * self.a_factor + (b - self.b_zero) * self.b_factor
-        rounded = (total + (1 << self.shift - 1)) >> self.shift
-        return np.clip(rounded + self.sum_zero, self.sum_low, self.sum_high).astype(np.uint8)
+    def steps(self):
+        terms = {name: getattr(self, name) for name in ("a_zero", "a_factor", "b_zero", "b_factor", "shift")}
+        unsigned = bool(self.flags & RESIDUAL_UNSIGNED)
+        add = steps.Add(address=self.residual, pitch=self.residual_pitch, b_unsigned=unsigned, **terms)
+        return [*super().steps(), add, steps.Narrow(zero=self.sum_zero, low=self.sum_low, high=self.sum_high)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from systolab.isa.encoding import COMMANDS, Opcode
 from systolab.isa.fields import leaves
 from systolab.isa.machine import Engine, Error
-from systolab.isa.steps import STEPS, Add
 from tests.rtl.npu import calls
 
 LOAD, COMPUTE, STORE, QUEUE = *Engine, len(Engine)
@@ -57,7 +56,7 @@ FAULTS = [
     Fault("compute weights", COMPUTE, "weights", 1 << 23, OUT_OF_RANGE),
     Fault("compute zero points", COMPUTE, "weight_zero", 1 << 23, OUT_OF_RANGE),
     Fault("store opcode", STORE, "header.opcode", Opcode.LOAD, BAD_COMMAND),
-    Fault("store step alone", STORE, "header.flags", 1 << STEPS.index(Add), BAD_COMMAND),
+    Fault("store step alone", STORE, "steps.add.on", 0, BAD_COMMAND),
     Fault("store region too large", STORE, "region.bytes", 1 << 16, BAD_COMMAND),
     Fault("store region too small", STORE, "region.bytes", 15, BAD_COMMAND),
     Fault("store bias alignment", STORE, "steps.bias.address", 4, BAD_COMMAND),

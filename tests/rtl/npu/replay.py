@@ -9,6 +9,8 @@ import numpy as np
 
 from systolab import executable
 from systolab.device import RUNTIME
+from systolab.isa.calls import parameters
+from systolab.isa.steps import STEPS
 from systolab.sim import npu
 from systolab.target.npu import NpuTarget
 from tests.rtl.npu import calls
@@ -18,7 +20,8 @@ DEFAULT = NpuTarget()
 _FUNCTIONS = [
     *(calls.BeginOp, calls.Synchronize, calls.HostCopy),
     *(calls.Load, calls.Matmul, calls.Convolve, calls.Store, calls.StoreQuantized, calls.StoreAdded),
-    *(calls.Reset, calls.WriteRegister, calls.Corrupt, calls.AwaitError),
+    *(calls.Reset, calls.WriteRegister, calls.Corrupt, calls.AwaitError, calls.StoreSteps),
+    *STEPS,
 ]
 
 
@@ -53,17 +56,29 @@ def expect(target, program, memory):
     return machine.memory
 
 
+def _with_steps(program):
+    for call in program:
+        yield from (*call.steps, call) if isinstance(call, calls.StoreSteps) else (call,)
+
+
+def _case(step):
+    arguments = ", ".join(f"a[{index}]" for index in range(len(parameters(step))))
+    return f"case {_FUNCTIONS.index(step)}: npu_step_{step.name()}({arguments}); break;\n"
+
+
 def replay(target, backend, program, memory, device=npu.device):
+    program = list(_with_steps(program))
     records = np.zeros((len(program), 32), np.int64)
     for record, call in zip(records, program, strict=True):
-        values = (_FUNCTIONS.index(type(call)), *call.arguments())
+        values = (_FUNCTIONS.index(type(call)), *(vars(call).values() if type(call) in STEPS else call.arguments()))
         record[: len(values)] = values
     devices, main = [device(target)], Path(__file__).with_suffix(".c")
     with tempfile.TemporaryDirectory() as name:
         binary, script, image = (Path(name, each) for each in ("replay", "calls", "memory"))
+        Path(name, "step_cases.h").write_text("".join(map(_case, STEPS)))
         records.tofile(script)
         memory.tofile(image)
-        executable.link(binary, [], [main], devices, backend, include_dirs=[RUNTIME / "npu"])
+        executable.link(binary, [], [main], devices, backend, include_dirs=[RUNTIME / "npu", Path(name)])
         outcome = executable.execute(binary, [str(script), str(image)], devices, backend)
         ops = {op: dict(counters.devices["npu"]) for op, counters in outcome.ops.items() if counters.devices}
         return Result(np.fromfile(image, np.uint8), ops, [int(line) for line in outcome.stdout.split()])

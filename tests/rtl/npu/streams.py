@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from tests.rtl.npu import calls
+from systolab.isa import steps
+from systolab.isa.machine import Size, Unit
+from tests.rtl.npu import calls, random_steps
 from tests.rtl.npu.calls import BIASES, INPUTS, RESIDUALS, SCALES, WEIGHTS
+from tests.rtl.npu.random_steps import DoesNotFit
 from tests.seed import generator
 
 SCALE_POOL_BYTES = 1024
@@ -11,91 +14,90 @@ SCALE_POOL_BYTES = 1024
 MEMORY_BYTES = 12 * 1024
 
 
-class _DoesNotFit(Exception):
-    pass
-
-
 class Stream:
     def __init__(self, target, seed):
         self.rng = generator(seed)
-        self.dim = target.dim
+        self.dim, self.units, self.last_reduction = target.dim, target.units, None
         self.room = [min(size, 8192) for size in calls.bank_sizes(target)]
         self.room[SCALES] = min(self.room[SCALES], SCALE_POOL_BYTES)
         self.vectors = target.accumulator_vectors
 
     def memory(self):
         memory = self.rng.integers(0, 256, MEMORY_BYTES, np.uint8)
-        memory[:SCALE_POOL_BYTES] = self._scales(SCALE_POOL_BYTES // 4).view(np.uint8)
+        memory[:SCALE_POOL_BYTES] = self.scales(SCALE_POOL_BYTES // 4).view(np.uint8)
         return memory
 
     def program(self, length):
         """It starts by giving a value to all that it may read."""
         program = [calls.Load(bank=bank, size=size) for bank, size in enumerate(self.room)]
         program.append(calls.Matmul(m=self.vectors, k=1, n=self.dim, a_m_pitch=0, b_k_pitch=0))
-        makers = [self._load, self._matmul, self._convolve, self._store, self._host]
+        if Unit.ROW in self.units:
+            rows = {"width": min(Size.ROWS_HELD, self.vectors), "columns": 1}
+            program += [calls.StoreSteps(steps=(step,), **rows) for step in (steps.RowMax(), steps.RowRms())]
+        makers = [self._load, self._matmul, self._convolve, self._store, self._store_steps, self._host]
         while len(program) < length:
             try:
-                program.append(self.rng.choice(makers, p=[0.3, 0.14, 0.22, 0.3, 0.04])())
-            except _DoesNotFit:
+                program.append(self.rng.choice(makers, p=[0.3, 0.14, 0.2, 0.12, 0.2, 0.04])())
+            except DoesNotFit:
                 continue
         return program
 
-    def _int(self, low, high):
+    def int(self, low, high):
         return int(self.rng.integers(low, high + 1))
 
-    def _one_of(self, *choices):
-        return choices[self._int(0, len(choices) - 1)]
+    def one_of(self, *choices):
+        return choices[self.int(0, len(choices) - 1)]
 
     def _count(self):
-        return self._one_of(1, self._int(1, 4), self._int(1, self.dim), self.dim, self._int(1, 2 * self.dim + 3))
+        return self.one_of(1, self.int(1, 4), self.int(1, self.dim), self.dim, self.int(1, 2 * self.dim + 3))
 
-    def _scales(self, count):
+    def scales(self, count):
         return (self.rng.choice([-1, 1, 1, 1], count) * 2 ** self.rng.uniform(-26, 0, count)).astype(np.float32)
 
-    def _place(self, room, size, step=1):
+    def place(self, room, size, step=1):
         if size > room:
-            raise _DoesNotFit
-        return self._int(0, (room - size) // step) * step
+            raise DoesNotFit
+        return self.int(0, (room - size) // step) * step
 
     def _byte(self, unsigned):
-        return self._int(0, 255) - (0 if unsigned else 128)
+        return self.int(0, 255) - (0 if unsigned else 128)
 
     def _in_memory(self, size, *axes):
         reaches = [(count - 1) * stride for count, stride in axes]
-        start = self._place(MEMORY_BYTES - SCALE_POOL_BYTES, size + sum(map(abs, reaches)))
+        start = self.place(MEMORY_BYTES - SCALE_POOL_BYTES, size + sum(map(abs, reaches)))
         return SCALE_POOL_BYTES + start - sum(min(reach, 0) for reach in reaches)
 
     def _stride(self, size):
         """Often 256, so that blocks lie side by side."""
-        return self._one_of(size, size + self._int(0, 40), max(size, 256), max(size, 256), -size - self._int(0, 9))
+        return self.one_of(size, size + self.int(0, 40), max(size, 256), max(size, 256), -size - self.int(0, 9))
 
     def _accumulator(self, pixels, columns):
         """Near the start, astride the end of the first bank, or at the end."""
         size = pixels * -(-columns // self.dim)
-        near = self._one_of(0, self.vectors // 4 - 4, self.vectors) + self._int(0, 8)
+        near = self.one_of(0, self.vectors // 4 - 4, self.vectors) + self.int(0, 8)
         if size > self.vectors:
-            raise _DoesNotFit
+            raise DoesNotFit
         return min(near, self.vectors - size)
 
     def _host(self):
-        size = self._int(1, 64)
+        size = self.int(1, 64)
         copy = calls.HostCopy(self._in_memory(size), self._in_memory(size), size)
-        return self._one_of(calls.BeginOp(0), calls.BeginOp(1), calls.BeginOp(2), calls.Synchronize(), copy)
+        return self.one_of(calls.BeginOp(0), calls.BeginOp(1), calls.BeginOp(2), calls.Synchronize(), copy)
 
     def _load(self):
-        bank = self._one_of(INPUTS, INPUTS, WEIGHTS, WEIGHTS, BIASES, SCALES, RESIDUALS)
+        bank = self.one_of(INPUTS, INPUTS, WEIGHTS, WEIGHTS, BIASES, SCALES, RESIDUALS)
         if bank == SCALES:
             size = 4 * self._count()
-            offset, address = self._place(self.room[bank], size, 4), self._place(SCALE_POOL_BYTES, size, 4)
+            offset, address = self.place(self.room[bank], size, 4), self.place(SCALE_POOL_BYTES, size, 4)
             return calls.Load(bank=bank, offset=offset, address=address, size=size)
-        size, rows, planes = self._one_of(self._count(), self._int(1, 600)), self._int(1, 6), self._int(1, 3)
-        row_pitch = size + self._one_of(0, self._int(0, 20))
-        plane_pitch = rows * row_pitch + self._one_of(0, self._int(0, 20))
-        row_stride = self._one_of(self._stride(size), self._stride(size), 0)
-        plane_stride = self._one_of(rows * row_stride, self._stride(rows * abs(row_stride)))
+        size, rows, planes = self.one_of(self._count(), self.int(1, 600)), self.int(1, 6), self.int(1, 3)
+        row_pitch = size + self.one_of(0, self.int(0, 20))
+        plane_pitch = rows * row_pitch + self.one_of(0, self.int(0, 20))
+        row_stride = self.one_of(self._stride(size), self._stride(size), 0)
+        plane_stride = self.one_of(rows * row_stride, self._stride(rows * abs(row_stride)))
         return calls.Load(
             bank=bank,
-            offset=self._place(self.room[bank], (planes - 1) * plane_pitch + (rows - 1) * row_pitch + size),
+            offset=self.place(self.room[bank], (planes - 1) * plane_pitch + (rows - 1) * row_pitch + size),
             plane_pitch=plane_pitch,
             row_pitch=row_pitch,
             address=self._in_memory(size, (rows, row_stride), (planes, plane_stride)),
@@ -109,30 +111,30 @@ class Stream:
     def _matrix(self, bank, rows, columns):
         """Its address and its two pitches. It may be transposed."""
         transposed = 1, -(-rows // self.dim) * self.dim + 1
-        pitches = self._one_of((columns + self._int(0, 3), 1), (columns, 1), transposed)
-        return self._place(self.room[bank], (rows - 1) * pitches[0] + (columns - 1) * pitches[1] + 1), *pitches
+        pitches = self.one_of((columns + self.int(0, 3), 1), (columns, 1), transposed)
+        return self.place(self.room[bank], (rows - 1) * pitches[0] + (columns - 1) * pitches[1] + 1), *pitches
 
     def _zeros(self, flags, columns):
         vector = flags & calls.WEIGHT_ZERO_VECTOR
-        weight = self._place(self.room[WEIGHTS], columns) if vector else self._byte(flags & calls.WEIGHT_UNSIGNED)
+        weight = self.place(self.room[WEIGHTS], columns) if vector else self._byte(flags & calls.WEIGHT_UNSIGNED)
         return self._byte(flags & calls.INPUT_UNSIGNED), weight
 
     def _matmul(self):
-        flags, m, k, n = self._int(0, 15), self._count(), self._count(), self._count()
+        flags, m, k, n = self.int(0, 15), self._count(), self._count(), self._count()
         a = dict(zip(("a", "a_m_pitch", "a_k_pitch"), self._matrix(INPUTS, m, k), strict=True))
         b = dict(zip(("b", "b_k_pitch", "b_n_pitch"), self._matrix(WEIGHTS, k, n), strict=True))
         a["a_zero"], b["b_zero"] = self._zeros(flags, n)
         return calls.Matmul(flags=flags, accumulator=self._accumulator(m, n), m=m, k=k, n=n, **a, **b)
 
     def _convolve(self):
-        kind, flags, columns = self._one_of(0, 0, 1, 2, 3), self._int(0, 15), self._count()
+        kind, flags, columns = self.one_of(0, 0, 1, 2, 3), self.int(0, 15), self._count()
         channels = self._count() if kind == calls.DENSE else columns
         ranges = {"out_height": 4, "out_width": 6, "in_height": 7, "in_width": 7, "kernel_height": 3, "kernel_width": 4}
         ranges |= {"stride_y": 3, "stride_x": 3, "dilation_y": 2, "dilation_x": 2}
-        shape = {name: self._int(1, most) for name, most in ranges.items()}
-        pixel = channels + self._one_of(0, 0, self._int(0, self.dim))
+        shape = {name: self.int(1, most) for name, most in ranges.items()}
+        pixel = channels + self.one_of(0, 0, self.int(0, self.dim))
         row = shape["in_width"] * pixel
-        row += self._one_of(0, (shape["kernel_width"] * channels - row) % self.dim)
+        row += self.one_of(0, (shape["kernel_width"] * channels - row) % self.dim)
         taps = shape["kernel_height"] * shape["kernel_width"]
         weights = self._matrix(WEIGHTS, taps * channels if kind == calls.DENSE else taps, columns)
         input_zero, weight_zero = self._zeros(flags, columns)
@@ -142,56 +144,71 @@ class Stream:
             accumulator=self._accumulator(shape["out_height"] * shape["out_width"], columns),
             columns=columns,
             channels=channels,
-            input=self._place(self.room[INPUTS], shape["in_height"] * row),
+            input=self.place(self.room[INPUTS], shape["in_height"] * row),
             input_row_pitch=row,
             input_pixel_pitch=pixel,
             input_zero=input_zero,
             weight_zero=weight_zero,
-            pad_top=self._int(-1, 2),
-            pad_left=self._int(-1, 2),
+            pad_top=self.int(-1, 2),
+            pad_left=self.int(-1, 2),
             **dict(zip(("weights", "weight_row_pitch", "weight_column_pitch"), weights, strict=True)),
             **shape,
         )
 
     def _clamp(self, prefix=""):
-        unsigned = self._int(0, 1)
+        unsigned = self.int(0, 1)
         whole = (0, 255) if unsigned else (-128, 127)
-        low, high = self._one_of(whole, whole, sorted(self._byte(unsigned) for _ in range(2)))
+        low, high = self.one_of(whole, whole, sorted(self._byte(unsigned) for _ in range(2)))
         return {f"{prefix}zero": self._byte(unsigned), f"{prefix}low": low, f"{prefix}high": high}
 
-    def _store(self):
-        make = self._one_of(calls.Store, calls.StoreQuantized, calls.StoreAdded)
-        size, vector = 4 if make is calls.Store else 1, 4 * self.dim
-        flags, height, width, columns = self._int(0, 7), self._int(1, 3), self._int(1, 6), self._count()
+    def _region(self, height, width, columns, size):
+        """A store's sums, and where it writes elements of this size."""
         x_stride = self._stride(columns * size)
-        strides = self._one_of(width * x_stride, self._stride(width * abs(x_stride))), x_stride, size
-        if self._int(0, 7) == 0:  # transposed
-            strides = width * size, size, height * width * size + self._int(0, 5)
-        pixels, bias_pitch = height * width, self._one_of(0, -(-columns // self.dim) * vector)
-        fields = dict(
+        strides = self.one_of(width * x_stride, self._stride(width * abs(x_stride))), x_stride, size
+        if self.int(0, 7) == 0:  # transposed
+            strides = width * size, size, height * width * size + self.int(0, 5)
+        return dict(
             zip(("y_stride", "x_stride", "column_stride"), strides, strict=True),
-            flags=flags,
-            accumulator=self._accumulator(pixels, columns),
+            accumulator=self._accumulator(height * width, columns),
             height=height,
             width=width,
             columns=columns,
             address=self._in_memory(size, *zip((height, width, columns), strides, strict=True)),
-            bias=self._place(self.room[BIASES], (pixels - 1) * bias_pitch + 4 * columns, vector),
+        )
+
+    def _store_steps(self):
+        height, width, columns = self.int(1, 3), self.int(1, 6), self._count()
+        last_reduction, taken = self.last_reduction, random_steps.draw(self, height * width, columns)
+        try:
+            return calls.StoreSteps(steps=taken, **self._region(height, width, columns, steps.result_bytes(taken) or 1))
+        except DoesNotFit:
+            self.last_reduction = last_reduction
+            raise
+
+    def _store(self):
+        make = self.one_of(calls.Store, calls.StoreQuantized, calls.StoreAdded)
+        size, vector = 4 if make is calls.Store else 1, 4 * self.dim
+        flags, height, width, columns = self.int(0, 7), self.int(1, 3), self.int(1, 6), self._count()
+        pixels, bias_pitch = height * width, self.one_of(0, -(-columns // self.dim) * vector)
+        fields = dict(
+            self._region(height, width, columns, size),
+            flags=flags,
+            bias=self.place(self.room[BIASES], (pixels - 1) * bias_pitch + 4 * columns, vector),
             bias_pitch=bias_pitch,
         )
         if make is not calls.Store:
-            scales = self._place(self.room[SCALES], 4 * columns, vector)
+            scales = self.place(self.room[SCALES], 4 * columns, vector)
             fields |= self._clamp()
-            fields["scale"] = scales if flags & calls.SCALE_VECTOR else calls.float_bits(self._scales(1)[0])
+            fields["scale"] = scales if flags & calls.SCALE_VECTOR else calls.float_bits(self.scales(1)[0])
         if make is calls.StoreAdded:
-            pitch = columns + self._int(0, 3)
+            pitch = columns + self.int(0, 3)
             fields |= self._clamp("sum_") | {
-                "residual": self._place(self.room[RESIDUALS], pixels * pitch),
+                "residual": self.place(self.room[RESIDUALS], pixels * pitch),
                 "residual_pitch": pitch,
-                "a_zero": self._byte(self._int(0, 1)),
+                "a_zero": self._byte(self.int(0, 1)),
                 "b_zero": self._byte(flags & calls.RESIDUAL_UNSIGNED),
-                "a_factor": self._int(0, 65535),
-                "b_factor": self._int(0, 65535),
-                "shift": self._one_of(self._int(15, 18), self._int(1, 31)),
+                "a_factor": self.int(0, 65535),
+                "b_factor": self.int(0, 65535),
+                "shift": self.one_of(self.int(15, 18), self.int(1, 31)),
             }
         return make(**fields)

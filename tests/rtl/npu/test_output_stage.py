@@ -1,10 +1,13 @@
-"""Requantization and the add, on chosen operands, against NumPy's float32."""
+"""The output stage's steps, on chosen operands, against NumPy and SciPy."""
 
 import numpy as np
 import pytest
+import scipy.special
 
+from systolab.isa import steps
 from tests.rtl.npu import calls
 from tests.rtl.npu.replay import DEFAULT, check
+from tests.rtl.npu.streams import Stream
 
 COLUMNS = 4096
 """The scale bank holds as many."""
@@ -92,3 +95,67 @@ def test_the_add_at_every_shift_and_at_its_limits(backend, rng):
         place = {"width": 1, "columns": 256, "address": 512 + 256 * index, "x_stride": 0}
         program.append(calls.StoreAdded(flags=calls.RESIDUAL_UNSIGNED, low=0, high=255, **add, **place))
     check(DEFAULT, backend, program, np.concatenate([a, b, np.zeros(256 * len(settings))]).astype(np.uint8))
+
+
+def through_steps(values, *stores):
+    """A program in which rows of `values` come in as biases, and pass through each list of steps in turn."""
+    pixels, columns = values.shape
+    pitch = 4 * columns
+    shape = {"width": pixels, "columns": columns, "x_stride": pitch, "column_stride": 4, "address": values.nbytes}
+    empty = dict.fromkeys(("in_height", "in_width", "input_row_pitch", "input_pixel_pitch"), 0)
+    program = [
+        calls.Convolve(kind=calls.SUM, out_height=1, out_width=pixels, columns=columns, channels=columns, **empty),
+        calls.Load(bank=calls.BIASES, size=values.nbytes),
+    ]
+    for taken in stores:
+        ordered = sorted([steps.Bias(pitch=pitch), *taken], key=lambda step: steps.STEPS.index(type(step)))
+        program.append(calls.StoreSteps(steps=tuple(ordered), **shape))
+    return program, np.concatenate([values.ravel().view(np.uint8), np.zeros(values.nbytes, np.uint8)])
+
+
+def results(backend, values, *stores):
+    memory = check(DEFAULT, backend, *through_steps(values.astype(np.int32), *stores)).memory
+    return memory[4 * values.size :].view(np.int32).reshape(values.shape)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("shift", [31, 32, 38, 62])
+def test_rounding_twice_is_gemmlowps(shift, backend, rng):
+    """The doubling high multiplication, and then a division that rounds halves away from zero."""
+    values = rng.integers(-(2**31), 2**31, (32, 256)) >> rng.integers(0, 32, (32, 256))
+    values[0, :2] = -(2**31), 2**31 - 1
+    multiplier = 2**30 if shift < 38 else int(rng.integers(2**30, 2**31))
+    high = (values * multiplier + 2**30) >> 31
+    expected = np.sign(high) * ((abs(high) + (1 << shift - 31 >> 1)) >> shift - 31)
+    step = steps.Rescale(multiplier=multiplier, shift=shift, rounds_twice=True)
+    np.testing.assert_array_equal(results(backend, values, [step]), expected)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_three_stores_give_a_softmax(backend, rng):
+    values = rng.integers(-9000, 9000, (32, 256)) * rng.integers(0, 5, (32, 1))
+    exponent = steps.Center(), steps.Requantize(scale=calls.float_bits(1))
+    summing = *exponent, steps.Exponential(offset=23 * 4096), steps.RowLogSum()
+    dividing = *exponent, steps.Exponential(offset=(23 + 22) * 4096, normalized=True)
+    expected = scipy.special.softmax(values * np.log(2) / 4096, axis=1) * 2**22
+    np.testing.assert_allclose(results(backend, values, [steps.RowMax()], summing, dividing), expected, 2e-3, 1)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_three_stores_normalize_a_row(backend, rng):
+    values = (rng.integers(-60000, 60000, (32, 240)) >> rng.integers(0, 6, (32, 1))) + rng.integers(-999, 999, (32, 1))
+    values[0] = 12345
+    mean = steps.RowMean(factor=round(2**31 / 240), shift=31)
+    got = results(
+        backend, values, [mean], [steps.Center(), steps.RowRms(epsilon=5)], [steps.Center(), steps.Normalize()]
+    )
+    centered = values - np.round(values.mean(axis=1, keepdims=True) + 1e-6)
+    expected = 2**15 * centered / np.sqrt(5 + (centered**2).sum(axis=1, keepdims=True))
+    np.testing.assert_allclose(got, expected, 1.5e-3, 2.5)
+    assert not got[0].any()
+
+
+def test_the_random_programs_take_every_step():
+    program = Stream(DEFAULT, 0).program(6000)
+    taken = {type(step) for call in program if isinstance(call, calls.StoreSteps) for step in call.steps}
+    assert taken == set(steps.STEPS)

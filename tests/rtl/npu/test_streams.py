@@ -7,6 +7,7 @@ import pytest
 
 from systolab.device import rtl_folder
 from systolab.errors import RunError
+from systolab.isa.machine import Unit
 from systolab.target.npu import NpuTarget
 from tests.rtl.npu import calls, faults
 from tests.rtl.npu.replay import DEFAULT, check, expect, replay, smallest, with_assertions
@@ -15,7 +16,10 @@ from tests.rtl.npu.streams import Stream
 TARGETS = [
     pytest.param(DEFAULT, id="default"),
     pytest.param(smallest(2, 32), id="2-32"),
-    pytest.param(smallest(4, 128), id="4-128"),
+    pytest.param(smallest(4, 128).model_copy(update={"scratchpad_kib": 32}), id="4-128"),
+    pytest.param(
+        smallest(2, 32, **{f"{unit.name.lower()}_unit": False for unit in Unit}), id="no-units", marks=pytest.mark.slow
+    ),
     *(
         pytest.param(smallest(dim, bus), id=f"{dim}-{bus}", marks=pytest.mark.slow)
         for dim, bus in [(2, 512), (8, 64), (16, 32), (16, 256), (32, 128)]

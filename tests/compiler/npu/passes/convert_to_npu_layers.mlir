@@ -6,7 +6,7 @@
 // CHECK-COUNT-4: "standalone.npu_upload"
 // CHECK: "standalone.npu_layer"
 // CHECK-SAME: bias = {buffer = "${{.}}", n = 4 : i64}
-// CHECK-SAME: steps = [{high = 127 : i64, low = 3 : i64, {{.*}}step = "requantize", zero = 3 : i64}, {a_factor = 100 : i64, a_zero = 3 : i64, b_factor = 200 : i64
+// CHECK-SAME: steps = [{{.*}}step = "requantize"}, {high = 127 : i64, low = 3 : i64, step = "clamp", zero = 3 : i64}, {a_factor = 100 : i64, a_zero = 3 : i64, b_factor = 200 : i64
 // CHECK: "standalone.npu_download"
 // CHECK: fused_into
 // CHECK-NEXT: return

@@ -7,7 +7,8 @@
 // CHECK: call @npu_matmul(%[[FLAGS]], %c0, %c3, %c5, %c8, %c0, %c5, %c1, %c0, %[[SLOT]], %c8, %c1, %c0)
 // CHECK-NEXT: call @npu_store_steps(%c0, %c3, %c1, %c8, %arg0, %c99, %c0, %c4)
 // CHECK-NEXT: call @npu_step_bias(%[[SLOT]], %c0)
-// CHECK-NEXT: call @npu_step_requantize(%c40, %c1, %c3, %c5, %c99)
+// CHECK-NEXT: call @npu_step_requantize(%c40, %c1)
+// CHECK-NEXT: call @npu_step_clamp(%c3, %c5, %c99)
 // CHECK-NEXT: call @npu_store_steps(%c0, %c3, %c1, %c8, %arg0, %c0, %c0, %c1)
 func.func @commands(%address: index, %again: index) {
   %slot = "standalone.npu_reserve"() {space = "weights", size = 40} : () -> index
@@ -19,7 +20,7 @@ func.func @commands(%address: index, %again: index) {
       column_stride = 4} : (index) -> ()
   "standalone.npu_store"(%address, %slot) {accumulator = 0, address = "$0", height = 3, width = 1, columns = 8, column_stride = 1,
       steps = [{step = "bias", address = "$1"},
-               {step = "requantize", scale = 40, per_column = true, zero = 3, low = 5, high = 99}]} : (index, index) -> ()
+               {step = "requantize", scale = 40, per_column = true}, {step = "clamp", zero = 3, low = 5, high = 99}]} : (index, index) -> ()
   return
 }
 

@@ -45,22 +45,22 @@
 
 // -----
 
-// expected-error @+1 {{needs `high` of requantize to be 5 to 255, but it is 4}}
-"standalone.npu_store"() {steps = [{step = "requantize", low = 5, high = 4}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
+// expected-error @+1 {{needs `high` of clamp to be 5 to 255, but it is 4}}
+"standalone.npu_store"() {steps = [{step = "clamp", low = 5, high = 4}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
 
 // -----
 
-// expected-error @+1 {{needs requantize before add}}
-"standalone.npu_store"() {steps = [{step = "add", shift = 1}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
+// expected-error @+1 {{needs add or multiply}}
+"standalone.npu_store"() {steps = [{step = "narrow"}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
 
 // -----
 
-// expected-error @+1 {{needs its steps in the order bias,}}
+// expected-error @+1 {{needs its steps in the order shift,}}
 "standalone.npu_store"() {steps = [{step = "requantize"}, {step = "bias"}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
 
 // -----
 
-// expected-error @+1 {{needs each `step` to be one of "bias",}}
+// expected-error @+1 {{needs each `step` to be one of "shift",}}
 "standalone.npu_store"() {steps = [{step = "polish"}], accumulator = 0, address = 0, height = 1, width = 1, columns = 1, column_stride = 1} : () -> ()
 
 // -----
