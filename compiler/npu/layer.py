@@ -185,6 +185,8 @@ class Layer(Generic[N]):
             yield "weights"
         sizes = {"output": self.output_bytes, "weight_zeros": 1, "bias": 4, "scales": 4, "residual": 1}
         sizes |= {} if self.kind == Kind.DENSE else {"input": 1}
+        if self.has_table:
+            del sizes["residual"]
         operands = self.operands() if self.columns != 1 else {}
         yield from (name for name, operand in operands.items() if name in sizes and operand.n != sizes[name])
 

@@ -1,5 +1,6 @@
-"""Lower `standalone.requantize`, `standalone.quantized_add` and `standalone.pool` to `linalg.generic`, for the host."""
+"""Lower the quantized operations, such as `standalone.requantize`, to `linalg.generic`, for the host."""
 
+from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import (
     Addend,
     Pool,
@@ -11,7 +12,8 @@ from systolab.compiler.dialect.quantized import (
 )
 from systolab.compiler.host.windows import reduce_windows
 from systolab.compiler.ir import build
-from systolab.compiler.ir.bindings import arith, ir, math
+from systolab.compiler.ir.bindings import arith, ir, math, tensor
+from systolab.compiler.ir.constants import tensor_constant
 from systolab.compiler.ir.indexing import identity
 from systolab.compiler.ir.query import expect, find, integer_range, replace_op, shaped_type
 
@@ -20,6 +22,7 @@ def run(root: ir.Operation) -> None:
     lowerings = {
         RequantizeOp.OPERATION_NAME: lambda op: _requantize(Requantize.of(op)),
         QuantizedAddOp.OPERATION_NAME: lambda op: _add(QuantizedAdd.of(op)),
+        LookupOp.OPERATION_NAME: lambda op: _lookup(Lookup.of(op)),
         PoolOp.OPERATION_NAME: lambda op: _pool(Pool.of(op)),
     }
     for op in find(root, lowerings.__contains__):
@@ -56,6 +59,15 @@ def _add(op: QuantizedAdd) -> ir.Value:
     kind = expect(op.result_type(), ir.ShapedType)
     inputs = [(side.tensor, identity(kind.rank)) for side in (op.a, op.b)]
     return build.tabulate(kind.shape, kind.element_type, inputs, compute)
+
+
+def _lookup(op: Lookup) -> ir.Value:
+    table = tensor_constant(op.table)
+
+    def compute(byte: ir.Value) -> ir.Value:
+        return tensor.extract(table, [arith.index_castui(ir.IndexType.get(), byte)])
+
+    return build.mapped(op.tensor, build.integer(8), compute)
 
 
 def _pool(op: Pool) -> ir.Value:

@@ -98,6 +98,9 @@ class _Attempt:
         if epilogue.residual is not None:
             arrays["residual"] = arrays["output"]
             reads["residual"] = epilogue.residual, ()
+        if epilogue.table is not None:
+            arrays["residual"] = Array((), (), 1)
+            reads["residual"] = tensor_constant(epilogue.table), ()
         try:
             layer = match(self._roles, {loop: number(size) for loop, size in sizes.items()}, arrays, epilogue.steps)
         except Misfit as misfit:

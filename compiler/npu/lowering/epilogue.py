@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import Addend, QuantizedAdd, QuantizedAddOp, Requantize, RequantizeOp
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array
 from systolab.compiler.ir.query import expect, integer_range, producer, static_shape, users
+from systolab.compiler.npu.lowering import tables
 from systolab.isa import steps as isa
 from systolab.isa.step import Step
+from systolab.signature import Array
+from systolab.target.npu import NpuTarget
 
 RESHAPES = "tensor.collapse_shape", "tensor.expand_shape", "tensor.cast"
 
@@ -25,6 +29,8 @@ class Epilogue:
     scales: ir.Value | None = None
     """One for each position of the requantized tensor's last axis."""
     residual: ir.Value | None = None
+    table: Array | None = None
+    """As the residual bank holds it."""
 
     @staticmethod
     def passing_bytes(unsigned: bool, zero_point: int = 0) -> "Epilogue":
@@ -51,8 +57,21 @@ class Epilogue:
         narrow = isa.Narrow(zero=add.clamp.zero_point, low=add.clamp.low, high=add.clamp.high)
         return replace(self.then(step, narrow), residual=other.tensor)
 
+    def clipping(self, table: Array) -> "Epilogue | None":
+        """This epilogue and then a table, if other bounds for its last step do that."""
+        last = self.steps[-1] if self.steps else None
+        step = tables.folded(last, table) if isinstance(last, isa.Clamp | isa.Narrow) else None
+        return replace(self, steps=(*self.steps[:-1], step)) if step else None
 
-def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
+    def looking_up(self, table: Array, target: NpuTarget) -> "Epilogue | None":
+        """This epilogue and then a table, if the table unit is there and is free."""
+        steps = (*self.steps, isa.Lookup[int]())
+        if self.element_bytes != 1 or tables.why_no_table(target) or any(isa.faults(steps)):
+            return None
+        return replace(self, steps=steps, table=tables.for_each_lane(table, target))
+
+
+def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
     if not isinstance(op, RequantizeOp):
         return None
     requantize = Requantize.of(op)
@@ -64,7 +83,7 @@ def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue 
     return replace(epilogue.then(isa.Requantize(per_column=True), clamp), scales=requantize.scale)
 
 
-def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
+def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
     before = epilogue.steps[-1] if epilogue.steps else None
     if not isinstance(op, QuantizedAddOp) or not isinstance(before, isa.Clamp) or op.a == op.b:
         return None
@@ -78,18 +97,35 @@ def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value) -> Epilogue | None:
     return epilogue.adding(add, own, other) if least <= before.low <= before.high <= most else None
 
 
-_MATCHERS: tuple[Callable[[Epilogue, ir.OpView, ir.Value], Epilogue | None], ...] = (_requantize, _add)
-"""In the order of the hardware's steps. Each gets the epilogue so far, the one operation that uses its result, and that
-result. It returns the epilogue with a step that does the operation, or None."""
+def _clip(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
+    return epilogue.clipping(Lookup.of(op).table) if isinstance(op, LookupOp) else None
 
 
-def epilogue_of(sums: ir.Value) -> Epilogue:
-    """The longest epilogue that follows i32 sums of a static shape. It ends at a result that has several users."""
-    epilogue, value = Epilogue(), sums
+def _lookup(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
+    return epilogue.looking_up(Lookup.of(op).table, target) if isinstance(op, LookupOp) else None
+
+
+_MATCHERS: tuple[Callable[[Epilogue, ir.OpView, ir.Value, NpuTarget], Epilogue | None], ...] = (
+    _requantize,
+    _clip,
+    _add,
+    _clip,
+    _lookup,
+)
+"""In the order of the hardware's steps. Each gets the epilogue so far, the one operation that uses its result, that
+result, and the target. It returns the epilogue with a step that does the operation, or None."""
+
+
+def epilogue_of(value: ir.Value, target: NpuTarget, start: Epilogue | None = None) -> Epilogue:
+    """The longest epilogue that follows a value of a static shape. It ends at a result that has several users.
+
+    The value is a layer's i32 sums, or else what the steps of `start` make of them.
+    """
+    epilogue = start or Epilogue()
     for matcher in _MATCHERS:
         path = _path_to_only_user(value)
         operand = path[-2].result if len(path) > 1 else value
-        if path and None not in static_shape(operand) and (longer := matcher(epilogue, path[-1], operand)):
+        if path and None not in static_shape(operand) and (longer := matcher(epilogue, path[-1], operand, target)):
             epilogue, value = replace(longer, ops=epilogue.ops + path), path[-1].result
     return epilogue
 

@@ -1,4 +1,4 @@
-"""Creates a layer with the transfers around it, and the layers of pools and adds."""
+"""Creates a layer with the transfers around it, and the layers of pools and of elementwise operations."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from systolab.compiler.dialect.quantized import Pool, QuantizedAdd, Window
+from systolab.compiler.dialect.quantized import Pool, Window
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant
@@ -35,15 +35,21 @@ def emit_layer(layer: Layer, tensors: Mapping[str, ir.Value], shape: Sequence[Si
     return ir.Operation.create(DownloadOp.OPERATION_NAME, [kind], operands).result
 
 
+def pool_start(pool: Pool) -> Epilogue:
+    """The steps that make a pool's own result of what the array gives."""
+    return Epilogue.passing_bytes(pool.unsigned, _pool_zero(pool)) if pool.kind == "max" else Epilogue()
+
+
+def _pool_zero(pool: Pool) -> int:
+    return integer_range(8, pool.unsigned)[0] if pool.kind == "max" else pool.zero_point
+
+
 def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
     """The result of the epilogue's last operation, or the pool's own if it has none."""
     batch, rows, pixels, channels = shaped_type(pool.image).shape
     shape = expect(epilogue.ops[-1].result.type if epilogue.ops else pool.result_type(), ir.ShapedType).shape
     height, width = _axis(pool.height, rows), _axis(pool.width, pixels)
-    zero = pool.zero_point
-    if pool.kind == "max":
-        zero = integer_range(8, pool.unsigned)[0]
-        epilogue = Epilogue.passing_bytes(pool.unsigned, zero)
+    zero = _pool_zero(pool)
 
     def image(rows: Number, pixels: Number, size: int) -> Operand:
         pixel = channels * size
@@ -56,6 +62,8 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
         tensors["scales"], fields["scales"] = epilogue.scales, Operand(0, n=4, repeats=(0,))
     if epilogue.residual is not None:
         tensors["residual"], fields["residual"] = epilogue.residual, fields["output"]
+    if epilogue.table is not None:
+        tensors["residual"], fields["residual"] = tensor_constant(epilogue.table), Operand(0, repeats=(0,))
     source = image(rows, pixels, 1)
 
     if pool.kind == "sum" and _covers(height) and _covers(width):
@@ -68,19 +76,21 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
     return emit_layer(Layer(Kind[pool.kind.upper()], height, channels, repeats=(batch,), **fields), tensors, shape)
 
 
-def emit_add(add: QuantizedAdd) -> ir.Value:
-    """One operand passes through the array as it is, and the other is the residual."""
-    shape = shaped_type(add.a.tensor).shape
+def emit_elementwise(tensor: ir.Value, unsigned: bool, epilogue: Epilogue) -> ir.Value:
+    """A tensor of bytes passes through the array as it is, and then through the epilogue."""
+    shape = shaped_type(tensor).shape
     count = prod(shape)
     # The row length may be any factor of the count. Prefer one that fills the array's lanes, and then a long one.
     lengths = [gcd(count, _FULL_ROW), *(prod(shape[axis:]) for axis in reversed(range(len(shape))))]
     columns = next((length for length in lengths if 2 * length >= _FULL_ROW), count)
-    matrix, rows = Operand(0, y=columns, n=1), count // columns
-    steps = Epilogue.passing_bytes(add.a.unsigned).adding(add, add.a, add.b).steps
-    layer = Layer(
-        Kind.SUM, Axis(rows, rows), columns, matrix, matrix, residual=matrix, input_unsigned=add.a.unsigned, steps=steps
-    )
-    return emit_layer(layer, {"input": add.a.tensor, "residual": add.b.tensor}, shape)
+    matrix: Operand = Operand(0, y=columns, n=1)
+    rows, tensors = count // columns, {"input": tensor}
+    layer = Layer(Kind.SUM, Axis(rows, rows), columns, matrix, matrix, input_unsigned=unsigned, steps=epilogue.steps)
+    if epilogue.residual is not None:
+        tensors["residual"], layer = epilogue.residual, replace(layer, residual=matrix)
+    if epilogue.table is not None:
+        tensors["residual"], layer = tensor_constant(epilogue.table), replace(layer, residual=Operand(0))
+    return emit_layer(layer, tensors, shaped_type(epilogue.ops[-1].result).shape if epilogue.ops else shape)
 
 
 def _axis(window: Window, length: int) -> Axis:

@@ -1,55 +1,82 @@
-"""Claim contractions, pools and quantized adds for `npu`, each with the operations that its output stage can fuse.
+"""Claim contractions, pools and elementwise operations for `npu`, each with what its output stage can fuse.
 
 Each becomes one or more `standalone.npu_layer`, between uploads of its operands and a download of its result.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
+from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import Pool, PoolOp, QuantizedAdd, QuantizedAddOp, RequantizeOp
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.faults import working_on
 from systolab.compiler.ir.origin import describe, keep_on_host, origin_of
-from systolab.compiler.ir.query import find, replace_op, static_shape
-from systolab.compiler.npu.lowering import contractions
+from systolab.compiler.ir.query import expect, find, replace_op, static_shape
+from systolab.compiler.npu.lowering import contractions, tables
 from systolab.compiler.npu.lowering.epilogue import RESHAPES, Epilogue, epilogue_of
-from systolab.compiler.npu.lowering.layers import emit_add, emit_pool
+from systolab.compiler.npu.lowering.layers import emit_elementwise, emit_pool, pool_start
 from systolab.compiler.placement import report_rows
 from systolab.isa.calls import MAX_COUNT
+from systolab.target.base import Target
+from systolab.target.npu import NpuTarget
 
 
-def run(root: ir.Operation) -> None:
+def run(root: ir.Operation, *, target: Target | None = None) -> None:
+    npu = target if isinstance(target, NpuTarget) else NpuTarget()
     for op in find(root, ContractionOp, PoolOp):
         with working_on(op):
             if isinstance(op, ContractionOp):
-                _convert_contraction(op)
+                _convert_contraction(op, npu)
             elif isinstance(op, PoolOp):
-                _convert_pool(op)
-    for op in find(root, QuantizedAddOp):
-        if 0 not in static_shape(op.result):
-            with working_on(op):
-                _claim(op, Epilogue(), lambda op=op: emit_add(QuantizedAdd.of(op)))  # type: ignore[misc]
+                _convert_pool(op, npu)
+    # Each kind is looked for anew, because a layer may have fused operations of the later kinds.
+    for add in find(root, QuantizedAddOp):
+        if 0 not in static_shape(add.result):
+            with working_on(add):
+                _convert_add(add, npu)
+    for lookup in find(root, LookupOp):
+        if 0 not in static_shape(lookup.result):
+            with working_on(lookup):
+                _convert_lookup(lookup, npu)
     for op in find(root, RequantizeOp):
         keep_on_host(op, "the npu requantizes sums only on their way out of the array")
 
 
-def _convert_contraction(op: ContractionOp) -> None:
-    c, origin, epilogue = Contraction.of(op), origin_of(op), epilogue_of(op.result)
+def _convert_contraction(op: ContractionOp, target: NpuTarget) -> None:
+    c, origin, epilogue = Contraction.of(op), origin_of(op), epilogue_of(op.result, target)
     if c.is_empty:
         _claim(op, Epilogue(), lambda: c.init)
     elif not epilogue.ops or not _claim(op, epilogue, lambda: contractions.emit_fused(c, epilogue, origin)):
         _claim(op, Epilogue(), lambda: contractions.emit(c, origin))
 
 
-def _convert_pool(op: PoolOp) -> None:
+def _convert_pool(op: PoolOp, target: NpuTarget) -> None:
     pool = Pool.of(op)
-    epilogue = epilogue_of(op.result)
+    epilogue = epilogue_of(op.result, target, pool_start(pool))
     if epilogue.scales is not None and static_shape(epilogue.scales) != static_shape(op.result)[-1:]:
         epilogue = Epilogue()
     if max(step for window in (pool.height, pool.width) for step in (window.stride, window.dilation)) > MAX_COUNT:
         keep_on_host(op, f"the npu takes strides and dilations of at most {MAX_COUNT}")
     elif 0 not in static_shape(pool.image):
         _claim(op, epilogue, lambda: emit_pool(pool, epilogue))
+
+
+def _convert_add(op: QuantizedAddOp, target: NpuTarget) -> None:
+    add = QuantizedAdd.of(op)
+    epilogue = epilogue_of(op.result, target, Epilogue.passing_bytes(add.a.unsigned).adding(add, add.a, add.b))
+    _claim(op, epilogue, lambda: emit_elementwise(add.a.tensor, add.a.unsigned, epilogue))
+
+
+def _convert_lookup(op: LookupOp, target: NpuTarget) -> None:
+    table = Lookup.of(op).table
+    ways = [(unsigned, Epilogue.passing_bytes(unsigned).clipping(table)) for unsigned in (False, True)]
+    ways.append((False, Epilogue.passing_bytes(False).looking_up(table, target)))
+    for unsigned, epilogue in ways:
+        if epilogue:
+            _claim(op, epilogue, partial(emit_elementwise, op.tensor, unsigned, epilogue))
+            return
+    keep_on_host(op, expect(tables.why_no_table(target), str))
 
 
 def _claim(op: ir.OpView, epilogue: Epilogue, emit: Callable[[], ir.Value | None]) -> bool:
