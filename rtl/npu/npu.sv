@@ -21,7 +21,7 @@ module npu
 
     input  logic        s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid, s_axil_rready,
     output logic        s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_arready, s_axil_rvalid,
-    input  logic [5:0]  s_axil_awaddr, s_axil_araddr,
+    input  logic [7:0]  s_axil_awaddr, s_axil_araddr,
     input  logic [2:0]  s_axil_awprot, s_axil_arprot,
     input  logic [31:0] s_axil_wdata,
     input  logic [3:0]  s_axil_wstrb,
@@ -64,7 +64,9 @@ module npu
 
   logic [25:0] rings;
   slot_t [ENGINES-1:0] tails;
-  logic fetch_valid, fetch_ready, commands_pending;
+  stream_t streams[ENGINES];
+  logic [31:0] bases[BASES];
+  logic held, fetch_valid, fetch_ready, commands_pending;
   logic [31:0] fetch_address;
   engine_e fetch_queue;
   logic [ENGINES-1:0] push, popped;
@@ -78,7 +80,7 @@ module npu
   assign load_beat = beat_valid && beat_destination.engine == NO_ENGINE;
 
   npu_fetch #(.BUS_BYTES(BUS_BYTES), .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED)) i_fetch (
-      .clk_i, .rst_ni(core_rst_n), .rings_i(rings), .tails_i(tails), .pending_o(commands_pending),
+      .clk_i, .rst_ni(core_rst_n), .rings_i(rings), .tails_i(tails), .streams_i(streams), .pending_o(commands_pending),
       .request_valid_o(fetch_valid), .request_ready_i(fetch_ready),
       .request_address_o(fetch_address), .request_queue_o(fetch_queue),
       .beat_valid_i(beat_valid), .beat_data_i(beat_data),
@@ -103,7 +105,8 @@ module npu
       .CHUNK_BYTES(CHUNK_BYTES), .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED), .UNITS(units_t'(UNITS))
   ) i_core (
       .clk_i, .rst_ni(core_rst_n),
-      .push_i(push), .command_i(command), .popped_o(popped), .marks_full_i(marks_full), .mark_o(mark),
+      .push_i(push), .command_i(command), .popped_o(popped), .held_i(held), .bases_i(bases),
+      .marks_full_i(marks_full), .mark_o(mark),
       .cause_o(cause), .working_o(working), .errors_o(core_errors),
       .read_valid_o(read_valid), .read_ready_i(read_ready), .read_burst_o(read_burst), .read_destination_o(read_destination),
       .beat_valid_i(load_beat), .beat_data_i(beat_data), .beat_strobe_i(beat_strobe), .beat_destination_i(beat_destination),
@@ -167,7 +170,8 @@ module npu
   npu_control #(
       .DIM(DIM), .BUS_BYTES(BUS_BYTES), .SCRATCHPAD_BYTES(SCRATCHPAD_BYTES), .ACCUMULATOR_BYTES(ACCUMULATOR_BYTES)
   ) i_control (
-      .rings_o(rings), .tails_o(tails), .errors_i(errors), .halt_o(halt),
+      .rings_o(rings), .tails_o(tails), .streams_o(streams), .held_o(held), .bases_o(bases),
+      .errors_i(errors), .halt_o(halt),
       .pending_i(commands_pending || !read_idle || !write_idle),
       .progress_i(working || beat_valid || activity_o[STORE] || m_axi_bvalid || popped != '0),
       .ports_idle_i(read_idle && write_idle),

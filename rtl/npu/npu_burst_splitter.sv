@@ -90,7 +90,7 @@ module npu_burst_splitter
   end
 
   logic unused;
-  assign unused = ^region_i.reserved;
+  assign unused = ^{region_i.base, region_i.reserved};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin

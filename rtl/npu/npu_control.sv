@@ -13,7 +13,7 @@ module npu_control
 
     input  logic        s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid, s_axil_rready,
     output logic        s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_arready, s_axil_rvalid,
-    input  logic [5:0]  s_axil_awaddr, s_axil_araddr,
+    input  logic [7:0]  s_axil_awaddr, s_axil_araddr,
     input  logic [2:0]  s_axil_awprot, s_axil_arprot,
     input  logic [31:0] s_axil_wdata,
     input  logic [3:0]  s_axil_wstrb,
@@ -22,6 +22,9 @@ module npu_control
 
     output logic [25:0]         rings_o,
     output slot_t [ENGINES-1:0] tails_o,
+    output stream_t             streams_o[ENGINES],
+    output logic                held_o,  // a stream's commands may not start yet
+    output logic [31:0]         bases_o[BASES],
 
     // For npu_supervisor.
     input  error_e [ENGINES:0] errors_i,
@@ -40,16 +43,16 @@ module npu_control
 
   npu_registers i_registers (.clk(clk_i), .rst_n(rst_ni), .*);
 
-  logic clear, marked, running_q;
+  logic clear, rewind, marked, running_q, started_q;
   error_e error;
   engine_e engine;
   logic [31:0] saved[COUNTERS];
 
   npu_supervisor i_supervisor (
       .clk_i, .rst_ni, .errors_i, .progress_i, .ports_idle_i, .halt_o,
-      .pending_i(pending_i && !marked),  // with a mark to collect, the hardware may be waiting for the driver
+      .pending_i(pending_i && !marked && !held_o),  // in these two cases the hardware may be waiting for the driver
       .patience_i(hwif_out.WATCHDOG.cycles.value),
-      .restart_i(hwif_out.CONTROL.restart.value),
+      .restart_i(hwif_out.CONTROL.restart.value), .rewind_i(rewind),
       .clear_o(clear), .error_o(error), .engine_o(engine)
   );
 
@@ -72,9 +75,33 @@ module npu_control
   assign hwif_in.STATUS.engine.next        = engine;
   assign hwif_in.STATUS.marked.next        = marked;
   assign hwif_in.STATUS.restarting.next    = clear;
-  assign hwif_in.DOORBELL.load.hwclr       = clear;
-  assign hwif_in.DOORBELL.compute.hwclr    = clear;
-  assign hwif_in.DOORBELL.store.hwclr      = clear;
+  assign hwif_in.DOORBELL.load.hwclr       = clear || rewind;
+  assign hwif_in.DOORBELL.compute.hwclr    = clear || rewind;
+  assign hwif_in.DOORBELL.store.hwclr      = clear || rewind;
+
+  // ---- Streams ----
+
+  logic [ENGINES-1:0] streaming;
+
+  for (genvar each = 0; each < ENGINES; each++) begin : gen_stream
+    assign streams_o[each] = '{address: hwif_out.STREAM[each].address.value, slots: hwif_out.STREAM_LENGTH[each].slots.value};
+    assign streaming[each] = streams_o[each].slots != '0;
+    assign hwif_in.STREAM_LENGTH[each].slots.hwclr = clear || rewind;
+  end
+
+  assign rewind = hwif_out.CONTROL.rewind.value;
+  assign held_o = streaming != '0 && !started_q;
+
+  always_ff @(posedge clk_i) begin
+    started_q <= !clear && !rewind && (started_q || hwif_out.CONTROL.start.value);
+    if (hwif_out.BASES.req && hwif_out.BASES.req_is_wr) bases_o[hwif_out.BASES.addr[5:2]] <= hwif_out.BASES.wr_data;
+  end
+
+  assign hwif_in.BASES.wr_ack  = hwif_out.BASES.req && hwif_out.BASES.req_is_wr;
+  assign hwif_in.BASES.rd_ack  = hwif_out.BASES.req && !hwif_out.BASES.req_is_wr;
+  assign hwif_in.BASES.rd_data = '0;
+
+  // ---- Counters ----
 
   // generated: counter_wires (from systolab/isa, by `make generate`)
   assign hwif_in.BUSY.value.next = saved[BUSY];

@@ -16,6 +16,8 @@ module npu_core
     input  logic [ENGINES-1:0]      push_i,
     input  logic [SLOT_BITS-1:0]    command_i,
     output logic [ENGINES-1:0]      popped_o,
+    input  logic                    held_i,
+    input  logic [31:0]             bases_i[BASES],
     input  logic [ENGINES-1:0]      marks_full_i,
     output logic [ENGINES-1:0]      mark_o,
     output counter_e                cause_o,
@@ -54,12 +56,12 @@ module npu_core
   assign stores_answered    = writes_answered_i + reductions;
   assign completed[LOAD]    = {stores_answered, computes};
   assign completed[COMPUTE] = {loads_q, at_mark[COMPUTE] ? stores_answered : stores_released};
-  assign completed[STORE]   = {computes, loads_q};
+  assign completed[STORE]   = {computes, at_mark[STORE] ? stores_answered : loads_q};
   assign idle               = {ready[STORE], !busy && !planning, ready[LOAD]};
 
   for (genvar engine = 0; engine < ENGINES; engine++) begin : gen_queue
-    npu_queue #(.DEPTH(COMMANDS_PREFETCHED)) i_queue (
-        .clk_i, .rst_ni, .push_i(push_i[engine]), .command_i, .popped_o(popped_o[engine]),
+    npu_queue #(.DEPTH(COMMANDS_PREFETCHED), .HAS_REGION(engine != COMPUTE)) i_queue (
+        .clk_i, .rst_ni, .push_i(push_i[engine]), .command_i, .popped_o(popped_o[engine]), .held_i, .bases_i,
         .completed_i(completed[engine]), .waiting_o(waiting[engine]),
         .valid_o(valid[engine]), .ready_i(ready[engine]), .command_o(commands[engine]),
         .at_mark_o(at_mark[engine]), .mark_ready_i(idle[engine] && !marks_full_i[engine]), .mark_o(mark_o[engine])

@@ -1,6 +1,6 @@
-// Fetches commands from the engines' rings in main memory, and puts each together from its beats.
+// Fetches commands from the engines' rings or streams in main memory, and puts each together from its beats.
 //
-// At most COMMANDS_PREFETCHED commands of a ring are in flight or in its queue, so the queue has room for all.
+// At most COMMANDS_PREFETCHED commands of an engine are in flight or in its queue, so the queue has room for all.
 module npu_fetch
   import npu_isa_pkg::*, npu_pkg::*;
 #(
@@ -12,6 +12,7 @@ module npu_fetch
 
     input  logic [25:0]         rings_i,  // their address, in commands
     input  slot_t [ENGINES-1:0] tails_i,
+    input  stream_t             streams_i[ENGINES],
     output logic                pending_o,  // some command has not left its queue
 
     output logic        request_valid_o,
@@ -28,8 +29,8 @@ module npu_fetch
     output logic [SLOT_BITS-1:0] command_o,
     input  logic [ENGINES-1:0]      popped_i
 );
-  slot_t [ENGINES-1:0] heads;
-  logic [ENGINES-1:0] wanted, pending;
+  stream_slot_t heads[ENGINES];
+  logic [ENGINES-1:0] streaming, wanted, pending;
   engine_e chosen;
   logic chooses;
 
@@ -42,15 +43,17 @@ module npu_fetch
   assign chooses   = wanted != '0 && (!request_valid_o || request_ready_i);
   assign pending_o = pending != '0;
 
-  for (genvar engine = 0; engine < ENGINES; engine++) begin : gen_ring
-    slot_t head_q;
+  for (genvar engine = 0; engine < ENGINES; engine++) begin : gen_queue
+    stream_slot_t head_q;
     logic [$clog2(COMMANDS_PREFETCHED):0] ahead_q;
-    logic fetches;
+    logic has_more, fetches;
 
-    assign heads[engine]   = head_q;
-    assign wanted[engine]  = head_q != tails_i[engine] && 32'(ahead_q) != COMMANDS_PREFETCHED;
-    assign pending[engine] = ahead_q != '0;
-    assign fetches         = chooses && chosen == engine;
+    assign heads[engine]     = head_q;
+    assign streaming[engine] = streams_i[engine].slots != '0;
+    assign has_more          = streaming[engine] ? head_q != streams_i[engine].slots : slot_t'(head_q) != tails_i[engine];
+    assign wanted[engine]    = has_more && 32'(ahead_q) != COMMANDS_PREFETCHED;
+    assign pending[engine]   = ahead_q != '0;
+    assign fetches           = chooses && chosen == engine;
 
     always_ff @(posedge clk_i) begin
       if (!rst_ni) begin
@@ -69,7 +72,9 @@ module npu_fetch
   always_ff @(posedge clk_i) begin
     request_valid_o <= rst_ni && (chooses || (request_valid_o && !request_ready_i));
     if (chooses) begin
-      request_address_o <= {rings_i + 26'({chosen, heads[chosen]}), 6'b0};
+      automatic logic [25:0] first = streaming[chosen] ? streams_i[chosen].address : rings_i;
+      automatic logic [25:0] slot = streaming[chosen] ? 26'(heads[chosen]) : 26'({chosen, slot_t'(heads[chosen])});
+      request_address_o <= {first + slot, 6'b0};
       request_queue_o   <= chosen;
     end
   end

@@ -3,6 +3,12 @@ package npu_pkg;
   import npu_isa_pkg::*;
 
   typedef logic [$clog2(RING_SLOTS)-1:0] slot_t;  // a command in a ring
+  typedef logic [19:0] stream_slot_t;  // a place in an engine's part of a stream
+
+  typedef struct packed {
+    logic [25:0]  address;  // in slots
+    stream_slot_t slots;    // that may be fetched
+  } stream_t;
 
   // A loop's counter. It finds its last turn a turn ahead, so what depends on that does not wait for a comparison.
   typedef struct packed {

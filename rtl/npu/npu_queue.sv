@@ -3,10 +3,12 @@
 // The gate looks at a command for a cycle, and copies it to `command_o`, before it opens. Then the command leaves as soon
 // as the engine is ready for it. A mark does not reach the engine: it leaves through `mark_o`, once `mark_ready_i` allows.
 // An extension does not either: it stays here, and supplies the bits beyond the slot to later commands that ask for them.
+// With HAS_REGION, the copy adds to the address of the command's region the base register that the region names.
 module npu_queue
   import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned DEPTH = 8
+    parameter int unsigned DEPTH      = 8,
+    parameter bit          HAS_REGION = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -14,6 +16,9 @@ module npu_queue
     input  logic                 push_i,
     input  logic [SLOT_BITS-1:0] command_i,
     output logic                 popped_o,
+
+    input logic        held_i,  // the gate does not look at a command yet
+    input logic [31:0] bases_i[BASES],
 
     input  count_t [ENGINES-2:0] completed_i,  // by each other engine, starting with the next
     output logic [ENGINES-2:0]   waiting_o,    // for each of them
@@ -30,18 +35,21 @@ module npu_queue
 
   logic [SLOT_BITS-1:0] oldest;
   header_t header;
-  logic present, seen_q, unused_full;
+  region_t region;
+  logic queued, present, seen_q, unused_full;
 
   systolic_fifo #(.WIDTH(SLOT_BITS), .DEPTH(DEPTH)) i_commands (
       .clk_i, .rst_ni,
       .push_i, .data_i(command_i), .full_o(unused_full),
-      .pop_i(popped_o), .data_o(oldest), .valid_o(present)
+      .pop_i(popped_o), .data_o(oldest), .valid_o(queued)
   );
 
   logic open, is_mark_q, is_extension_q;
   logic [EXTENSION_BITS-1:0] extension_q;
 
   assign header    = oldest[$bits(header_t)-1:0];
+  assign region    = oldest[$bits(header_t)+:$bits(region_t)];
+  assign present   = queued && !held_i;
   assign at_mark_o = header.opcode == OP_MARK;
   assign open      = seen_q && waiting_o == '0;
   assign valid_o   = open && !is_mark_q && !is_extension_q;
@@ -56,6 +64,7 @@ module npu_queue
       is_mark_q      <= at_mark_o;
       is_extension_q <= header.opcode == OP_EXTEND;
       if (header.opcode == OP_EXTEND) extension_q <= oldest[$bits(header_t)+:EXTENSION_BITS];
+      if (HAS_REGION && region.base != '0) command_o[$bits(header_t)+:32] <= region.address + bases_i[region.base];
     end
     if (rst_ni && present && !popped_o) begin
       seen_q <= 1'b1;
@@ -67,7 +76,7 @@ module npu_queue
   end
 
   logic unused;
-  assign unused = ^header;
+  assign unused = ^{header, region};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
@@ -75,7 +84,7 @@ module npu_queue
       assert (!popped_o || $past(present && !popped_o)) else $error("a command left before the gate had looked at it");
       assert (!valid_o || !(header.opcode inside {OP_MARK, OP_EXTEND}))
       else $error("a mark or an extension reached the engine");
-      assert (!valid_o || command_o[SLOT_BITS-1:0] == oldest)
+      assert (!valid_o || command_o[SLOT_BITS-1:0] == oldest || (HAS_REGION && region.base != '0))
       else $error("the engine is not offered the oldest command");
       if ($past(rst_ni && valid_o && !ready_i)) begin
         assert (valid_o && command_o == $past(command_o)) else $error("a command changed before it was taken");

@@ -2,6 +2,7 @@
 //
 // `halt_o` holds the engines in reset, and makes the AXI ports wind down. It lasts from an error or a restart
 // until the restart has found both ports idle. `clear_o` is high for all of the restart.
+// A rewind is a halt of one cycle, which takes the idle engines back to their state after a reset.
 module npu_supervisor
   import npu_isa_pkg::*, npu_pkg::*;
 (
@@ -15,6 +16,7 @@ module npu_supervisor
     input logic [23:0] patience_i,
 
     input  logic restart_i,
+    input  logic rewind_i,
     input  logic ports_idle_i,
     output logic halt_o,
     output logic clear_o,
@@ -36,7 +38,10 @@ module npu_supervisor
       engine_o <= LOAD;
     end else if (clear_o) begin
       if (ports_idle_i) {halt_o, clear_o} <= '0;
+    end else if (error_o == NO_ERROR && halt_o) begin
+      if (ports_idle_i) halt_o <= 1'b0;
     end else if (!halt_o) begin
+      halt_o <= rewind_i;
       if (stalls_q && stalled_q >= patience_i) {halt_o, error_o, engine_o} <= {1'b1, WATCHDOG, NO_ENGINE};
       for (int engine = ENGINES; engine >= 0; engine--) begin
         if (errors_i[engine] != NO_ERROR) {halt_o, error_o, engine_o} <= {1'b1, errors_i[engine], 2'(engine)};
@@ -49,8 +54,8 @@ module npu_supervisor
     if (rst_ni) begin
       assert (halt_o || (!clear_o && error_o == NO_ERROR))
       else $error("an error or a restart does not halt the engines");
-      assert (halt_o || !$past(halt_o) || $past(clear_o && ports_idle_i))
-      else $error("a halt ended before a restart found both ports idle");
+      assert (halt_o || !$past(halt_o) || $past(error_o == NO_ERROR && ports_idle_i))
+      else $error("a halt ended with an error, or before both ports were idle");
       assert (!$past(!rst_ni || restart_i) || (clear_o && error_o == NO_ERROR))
       else $error("a reset or a restart did not clear the error");
       assert (!$past(rst_ni && !restart_i && error_o != NO_ERROR) || {error_o, engine_o} == $past({error_o, engine_o}))

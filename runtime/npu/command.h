@@ -13,6 +13,7 @@ enum {
   NPU_RING_SLOTS = 1024, /* Each engine's ring of commands in main memory has this many slots. */
   NPU_MARKS_HELD = 4, /* The hardware keeps the counters at this many marks, until the driver collects them. */
   NPU_BATCH_COMMANDS = 200, /* The driver puts a mark after this many commands, as it does between two operations. */
+  NPU_BASES = 16, /* A region of main memory names one of this many base registers. */
   NPU_BURST_BEATS = 16, /* No AXI burst is longer. */
   NPU_ACCUMULATOR_BANKS = 4, /* The accumulators are this many SRAMs, each with a range of consecutive addresses. */
   NPU_BANK_CYCLES = 2, /* A bank's data follows its read by this many cycles. */
@@ -45,7 +46,7 @@ enum npu_opcode {
 };
 
 enum npu_mark_flag {
-  NPU_MARK_DRAINS = 1, /* a mark heeds its waits only with this flag, and then a store counts once memory has answered it */
+  NPU_MARK_DRAINS = 1, /* a mark heeds its waits only with this flag, and then a store counts once memory has answered it. In the store engine's queue, its first wait is for that engine's own stores */
 };
 
 enum npu_unit {
@@ -81,7 +82,8 @@ struct NPU_PACKED npu_region {
   uint16_t rows;
   uint16_t planes;
   uint32_t bytes : 24;
-  uint8_t reserved;
+  uint32_t base : 4; /* The base register that is added to `address`. Number 0 adds nothing. */
+  uint32_t reserved : 4;
 };
 _Static_assert(sizeof(struct npu_region) == 20, "no padding lies between the fields");
 

@@ -32,6 +32,14 @@ extern "C" {
 #define NPU_REGISTERS__CONTROL__RESTART_bp 1
 #define NPU_REGISTERS__CONTROL__RESTART_bw 1
 #define NPU_REGISTERS__CONTROL__RESTART_reset 0x0
+#define NPU_REGISTERS__CONTROL__REWIND_bm 0x4
+#define NPU_REGISTERS__CONTROL__REWIND_bp 2
+#define NPU_REGISTERS__CONTROL__REWIND_bw 1
+#define NPU_REGISTERS__CONTROL__REWIND_reset 0x0
+#define NPU_REGISTERS__CONTROL__START_bm 0x8
+#define NPU_REGISTERS__CONTROL__START_bp 3
+#define NPU_REGISTERS__CONTROL__START_bw 1
+#define NPU_REGISTERS__CONTROL__START_reset 0x0
 
 // reg - npu_registers::STATUS
 #define NPU_REGISTERS__STATUS__ERROR_bm 0x7
@@ -78,6 +86,28 @@ extern "C" {
 #define NPU_REGISTERS__COUNTER__VALUE_bp 0
 #define NPU_REGISTERS__COUNTER__VALUE_bw 32
 
+// reg - npu_registers::STREAM
+#define NPU_REGISTERS__STREAM__ADDRESS_bm 0xffffffc0
+#define NPU_REGISTERS__STREAM__ADDRESS_bp 6
+#define NPU_REGISTERS__STREAM__ADDRESS_bw 26
+#define NPU_REGISTERS__STREAM__ADDRESS_reset 0x0
+
+// reg - npu_registers::STREAM_LENGTH
+#define NPU_REGISTERS__STREAM_LENGTH__SLOTS_bm 0xfffff
+#define NPU_REGISTERS__STREAM_LENGTH__SLOTS_bp 0
+#define NPU_REGISTERS__STREAM_LENGTH__SLOTS_bw 20
+#define NPU_REGISTERS__STREAM_LENGTH__SLOTS_reset 0x0
+
+// reg - npu_registers::BASES::BASE
+#define NPU_REGISTERS__BASES__BASE__ADDRESS_bm 0xffffffff
+#define NPU_REGISTERS__BASES__BASE__ADDRESS_bp 0
+#define NPU_REGISTERS__BASES__BASE__ADDRESS_bw 32
+
+// regfile - npu_registers::BASES
+typedef struct __attribute__ ((__packed__)) {
+    uint32_t BASE[16];
+} npu_registers__BASES_t;
+
 // addrmap - npu_registers
 typedef struct __attribute__ ((__packed__)) {
     uint32_t GEOMETRY;
@@ -94,10 +124,16 @@ typedef struct __attribute__ ((__packed__)) {
     uint32_t WAIT_COMMANDS;
     uint32_t BYTES_READ;
     uint32_t BYTES_WRITTEN;
+    uint8_t RESERVED_3c_9f[0x64];
+    uint32_t STREAM[3];
+    uint8_t RESERVED_ac_af[0x4];
+    uint32_t STREAM_LENGTH[3];
+    uint8_t RESERVED_bc_bf[0x4];
+    npu_registers__BASES_t BASES;
 } npu_registers_t;
 
 
-_Static_assert(sizeof(npu_registers_t) == 0x3c, "Packing error");
+_Static_assert(sizeof(npu_registers_t) == 0x100, "Packing error");
 
 #ifdef __cplusplus
 }

@@ -15,7 +15,7 @@ module npu_system #(
 
     input  logic        s_axil_awvalid, s_axil_wvalid, s_axil_arvalid,
     output logic        s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_arready, s_axil_rvalid,
-    input  logic [5:0]  s_axil_awaddr, s_axil_araddr,
+    input  logic [7:0]  s_axil_awaddr, s_axil_araddr,
     input  logic [31:0] s_axil_wdata,
     output logic [31:0] s_axil_rdata
 );

@@ -31,7 +31,8 @@ class Opcode(IntEnum):
 
 class MarkFlag(IntFlag):
     DRAINS = 1
-    """a mark heeds its waits only with this flag, and then a store counts once memory has answered it"""
+    """a mark heeds its waits only with this flag, and then a store counts once memory has answered it. In the store
+    engine's queue, its first wait is for that engine's own stores"""
 
 
 class Header:
@@ -55,7 +56,9 @@ class Region:
     rows: Count
     planes: Count
     bytes: Offset
-    reserved: Byte
+    base: Annotated[int, Bits(4)]
+    """The base register that is added to `address`. Number 0 adds nothing."""
+    reserved: Annotated[int, Bits(4)]
 
 
 class LoadCommand:

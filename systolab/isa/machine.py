@@ -12,6 +12,8 @@ class Size:
     """The hardware keeps the counters at this many marks, until the driver collects them."""
     BATCH_COMMANDS = 200
     """The driver puts a mark after this many commands, as it does between two operations."""
+    BASES = 16
+    """A region of main memory names one of this many base registers."""
     BURST_BEATS = 16
     """No AXI burst is longer."""
     ACCUMULATOR_BANKS = 4

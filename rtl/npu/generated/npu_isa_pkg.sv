@@ -9,6 +9,7 @@ package npu_isa_pkg;
   localparam int unsigned RING_SLOTS = 1024;  // Each engine's ring of commands in main memory has this many slots.
   localparam int unsigned MARKS_HELD = 4;  // The hardware keeps the counters at this many marks, until the driver collects them.
   localparam int unsigned BATCH_COMMANDS = 200;  // The driver puts a mark after this many commands, as it does between two operations.
+  localparam int unsigned BASES = 16;  // A region of main memory names one of this many base registers.
   localparam int unsigned BURST_BEATS = 16;  // No AXI burst is longer.
   localparam int unsigned ACCUMULATOR_BANKS = 4;  // The accumulators are this many SRAMs, each with a range of consecutive addresses.
   localparam int unsigned BANK_CYCLES = 2;  // A bank's data follows its read by this many cycles.
@@ -364,7 +365,7 @@ package npu_isa_pkg;
   } opcode_e;
 
   // Bits of a header's flags.
-  localparam int unsigned DRAINS = 0;  // a mark heeds its waits only with this flag, and then a store counts once memory has answered it
+  localparam int unsigned DRAINS = 0;  // a mark heeds its waits only with this flag, and then a store counts once memory has answered it. In the store engine's queue, its first wait is for that engine's own stores
   localparam int unsigned ACCUMULATE = 0;  // go on from the accumulators' values instead of replacing them
   localparam int unsigned INPUT_UNSIGNED = 1;  // the inputs and their zero point are u8, not i8
   localparam int unsigned WEIGHT_UNSIGNED = 2;  // the weights and their zero points are u8, not i8
@@ -379,7 +380,8 @@ package npu_isa_pkg;
   } header_t;
 
   typedef struct packed {
-    logic [7:0] reserved;
+    logic [3:0] reserved;
+    logic [3:0] base;  // The base register that is added to `address`. Number 0 adds nothing.
     offset_t bytes;
     count_t planes;
     count_t rows;

@@ -1,4 +1,6 @@
 /* verilator lint_save */
+/* verilator lint_off CMPCONST */
+/* verilator lint_off GENUNNAMED */
 /* verilator lint_off MULTIDRIVEN */
 /* verilator lint_off UNUSEDPARAM */
 /* verilator lint_off UNUSEDSIGNAL */
@@ -11,7 +13,7 @@ module npu_registers (
 
         output logic s_axil_awready,
         input wire s_axil_awvalid,
-        input wire [5:0] s_axil_awaddr,
+        input wire [7:0] s_axil_awaddr,
         input wire [2:0] s_axil_awprot,
         output logic s_axil_wready,
         input wire s_axil_wvalid,
@@ -22,7 +24,7 @@ module npu_registers (
         output logic [1:0] s_axil_bresp,
         output logic s_axil_arready,
         input wire s_axil_arvalid,
-        input wire [5:0] s_axil_araddr,
+        input wire [7:0] s_axil_araddr,
         input wire [2:0] s_axil_arprot,
         input wire s_axil_rready,
         output logic s_axil_rvalid,
@@ -38,7 +40,7 @@ module npu_registers (
     //--------------------------------------------------------------------------
     logic cpuif_req;
     logic cpuif_req_is_wr;
-    logic [5:0] cpuif_addr;
+    logic [7:0] cpuif_addr;
     logic [31:0] cpuif_wr_data;
     logic [31:0] cpuif_wr_biten;
     logic cpuif_req_stall_wr;
@@ -55,10 +57,10 @@ module npu_registers (
     logic [1:0] axil_n_in_flight;
     logic axil_prev_was_rd;
     logic axil_arvalid;
-    logic [5:0] axil_araddr;
+    logic [7:0] axil_araddr;
     logic axil_ar_accept;
     logic axil_awvalid;
-    logic [5:0] axil_awaddr;
+    logic [7:0] axil_awaddr;
     logic axil_wvalid;
     logic [31:0] axil_wdata;
     logic [3:0] axil_wstrb;
@@ -136,17 +138,17 @@ module npu_registers (
             if(axil_arvalid && !axil_prev_was_rd) begin
                 cpuif_req = '1;
                 cpuif_req_is_wr = '0;
-                cpuif_addr = {axil_araddr[5:2], 2'b0};
+                cpuif_addr = {axil_araddr[7:2], 2'b0};
                 if(!cpuif_req_stall_rd) axil_ar_accept = '1;
             end else if(axil_awvalid && axil_wvalid) begin
                 cpuif_req = '1;
                 cpuif_req_is_wr = '1;
-                cpuif_addr = {axil_awaddr[5:2], 2'b0};
+                cpuif_addr = {axil_awaddr[7:2], 2'b0};
                 if(!cpuif_req_stall_wr) axil_aw_accept = '1;
             end else if(axil_arvalid) begin
                 cpuif_req = '1;
                 cpuif_req_is_wr = '0;
-                cpuif_addr = {axil_araddr[5:2], 2'b0};
+                cpuif_addr = {axil_araddr[7:2], 2'b0};
                 if(!cpuif_req_stall_rd) axil_ar_accept = '1;
             end
         end
@@ -217,10 +219,12 @@ module npu_registers (
     end
 
     logic cpuif_req_masked;
+    logic external_pending;
 
     // Read & write latencies are balanced. Stalls not required
-    assign cpuif_req_stall_rd = '0;
-    assign cpuif_req_stall_wr = '0;
+    // except if external
+    assign cpuif_req_stall_rd = external_pending;
+    assign cpuif_req_stall_wr = external_pending;
     assign cpuif_req_masked = cpuif_req
                             & !(!cpuif_req_is_wr & cpuif_req_stall_rd)
                             & !(cpuif_req_is_wr & cpuif_req_stall_wr);
@@ -242,10 +246,15 @@ module npu_registers (
         logic WAIT_COMMANDS;
         logic BYTES_READ;
         logic BYTES_WRITTEN;
+        logic STREAM[3];
+        logic STREAM_LENGTH[3];
+        logic BASES;
     } decoded_reg_strb_t;
     decoded_reg_strb_t decoded_reg_strb;
     logic decoded_err;
-    logic [5:0] decoded_addr;
+    logic decoded_req_is_external;
+
+    logic [7:0] decoded_addr;
     logic decoded_req;
     logic decoded_req_is_wr;
     logic [31:0] decoded_wr_data;
@@ -254,22 +263,50 @@ module npu_registers (
     always_comb begin
         automatic logic is_valid_addr;
         automatic logic is_valid_rw;
+        automatic logic is_external;
+        is_external = '0;
         is_valid_addr = '1; // No valid address check
         is_valid_rw = '1; // No valid RW check
-        decoded_reg_strb.GEOMETRY = cpuif_req_masked & (cpuif_addr == 6'h0) & !cpuif_req_is_wr;
-        decoded_reg_strb.CONTROL = cpuif_req_masked & (cpuif_addr == 6'h4) & cpuif_req_is_wr;
-        decoded_reg_strb.STATUS = cpuif_req_masked & (cpuif_addr == 6'h8) & !cpuif_req_is_wr;
-        decoded_reg_strb.WATCHDOG = cpuif_req_masked & (cpuif_addr == 6'hc);
-        decoded_reg_strb.QUEUES = cpuif_req_masked & (cpuif_addr == 6'h10);
-        decoded_reg_strb.DOORBELL = cpuif_req_masked & (cpuif_addr == 6'h14);
-        decoded_reg_strb.BUSY = cpuif_req_masked & (cpuif_addr == 6'h20) & !cpuif_req_is_wr;
-        decoded_reg_strb.WAIT_LOADS = cpuif_req_masked & (cpuif_addr == 6'h24) & !cpuif_req_is_wr;
-        decoded_reg_strb.WAIT_STORES = cpuif_req_masked & (cpuif_addr == 6'h28) & !cpuif_req_is_wr;
-        decoded_reg_strb.WAIT_WEIGHTS = cpuif_req_masked & (cpuif_addr == 6'h2c) & !cpuif_req_is_wr;
-        decoded_reg_strb.WAIT_COMMANDS = cpuif_req_masked & (cpuif_addr == 6'h30) & !cpuif_req_is_wr;
-        decoded_reg_strb.BYTES_READ = cpuif_req_masked & (cpuif_addr == 6'h34) & !cpuif_req_is_wr;
-        decoded_reg_strb.BYTES_WRITTEN = cpuif_req_masked & (cpuif_addr == 6'h38) & !cpuif_req_is_wr;
+        decoded_reg_strb.GEOMETRY = cpuif_req_masked & (cpuif_addr == 8'h0) & !cpuif_req_is_wr;
+        decoded_reg_strb.CONTROL = cpuif_req_masked & (cpuif_addr == 8'h4) & cpuif_req_is_wr;
+        decoded_reg_strb.STATUS = cpuif_req_masked & (cpuif_addr == 8'h8) & !cpuif_req_is_wr;
+        decoded_reg_strb.WATCHDOG = cpuif_req_masked & (cpuif_addr == 8'hc);
+        decoded_reg_strb.QUEUES = cpuif_req_masked & (cpuif_addr == 8'h10);
+        decoded_reg_strb.DOORBELL = cpuif_req_masked & (cpuif_addr == 8'h14);
+        decoded_reg_strb.BUSY = cpuif_req_masked & (cpuif_addr == 8'h20) & !cpuif_req_is_wr;
+        decoded_reg_strb.WAIT_LOADS = cpuif_req_masked & (cpuif_addr == 8'h24) & !cpuif_req_is_wr;
+        decoded_reg_strb.WAIT_STORES = cpuif_req_masked & (cpuif_addr == 8'h28) & !cpuif_req_is_wr;
+        decoded_reg_strb.WAIT_WEIGHTS = cpuif_req_masked & (cpuif_addr == 8'h2c) & !cpuif_req_is_wr;
+        decoded_reg_strb.WAIT_COMMANDS = cpuif_req_masked & (cpuif_addr == 8'h30) & !cpuif_req_is_wr;
+        decoded_reg_strb.BYTES_READ = cpuif_req_masked & (cpuif_addr == 8'h34) & !cpuif_req_is_wr;
+        decoded_reg_strb.BYTES_WRITTEN = cpuif_req_masked & (cpuif_addr == 8'h38) & !cpuif_req_is_wr;
+        for(int i0=0; i0<3; i0++) begin
+            decoded_reg_strb.STREAM[i0] = cpuif_req_masked & (cpuif_addr == 8'ha0 + (8)'(i0) * 8'h4);
+        end
+        for(int i0=0; i0<3; i0++) begin
+            decoded_reg_strb.STREAM_LENGTH[i0] = cpuif_req_masked & (cpuif_addr == 8'hb0 + (8)'(i0) * 8'h4) & cpuif_req_is_wr;
+        end
+        decoded_reg_strb.BASES = cpuif_req_masked & (cpuif_addr >= 8'hc0) & (cpuif_addr <= 8'hc0 + 8'h3f);
+        is_external |= cpuif_req_masked & (cpuif_addr >= 8'hc0) & (cpuif_addr <= 8'hc0 + 8'h3f);
+        is_valid_rw |= cpuif_req_masked & (cpuif_addr >= 8'hc0) & (cpuif_addr <= 8'hc0 + 8'h3f);
         decoded_err = '0;
+        decoded_req_is_external = is_external;
+    end
+    logic external_wr_ack;
+    logic external_rd_ack;
+    always_ff @(posedge clk) begin
+        if(~rst_n) begin
+            external_pending <= '0;
+        end else begin
+            if(decoded_req_is_external & ~external_wr_ack & ~external_rd_ack) external_pending <= '1;
+            else if(external_wr_ack | external_rd_ack) external_pending <= '0;
+            `ifndef SYNTHESIS
+                assert_bad_ext_wr_ack: assert(!external_wr_ack || (external_pending | decoded_req_is_external))
+                    else $error("An external wr_ack strobe was asserted when no external request was active");
+                assert_bad_ext_rd_ack: assert(!external_rd_ack || (external_pending | decoded_req_is_external))
+                    else $error("An external rd_ack strobe was asserted when no external request was active");
+            `endif
+        end
     end
 
     // Pass down signals to next stage
@@ -292,6 +329,14 @@ module npu_registers (
                 logic next;
                 logic load_next;
             } restart;
+            struct {
+                logic next;
+                logic load_next;
+            } rewind;
+            struct {
+                logic next;
+                logic load_next;
+            } start;
         } CONTROL;
         struct {
             struct {
@@ -319,6 +364,18 @@ module npu_registers (
                 logic load_next;
             } store;
         } DOORBELL;
+        struct {
+            struct {
+                logic [25:0] next;
+                logic load_next;
+            } address;
+        } STREAM[3];
+        struct {
+            struct {
+                logic [19:0] next;
+                logic load_next;
+            } slots;
+        } STREAM_LENGTH[3];
     } field_combo_t;
     field_combo_t field_combo;
 
@@ -330,6 +387,12 @@ module npu_registers (
             struct {
                 logic value;
             } restart;
+            struct {
+                logic value;
+            } rewind;
+            struct {
+                logic value;
+            } start;
         } CONTROL;
         struct {
             struct {
@@ -352,6 +415,16 @@ module npu_registers (
                 logic [9:0] value;
             } store;
         } DOORBELL;
+        struct {
+            struct {
+                logic [25:0] value;
+            } address;
+        } STREAM[3];
+        struct {
+            struct {
+                logic [19:0] value;
+            } slots;
+        } STREAM_LENGTH[3];
     } field_storage_t;
     field_storage_t field_storage;
 
@@ -407,6 +480,58 @@ module npu_registers (
         end
     end
     assign hwif_out.CONTROL.restart.value = field_storage.CONTROL.restart.value;
+    // Field: npu_registers.CONTROL.rewind
+    always_comb begin
+        automatic logic [0:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.CONTROL.rewind.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.CONTROL && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.CONTROL.rewind.value & ~decoded_wr_biten[2:2]) | (decoded_wr_data[2:2] & decoded_wr_biten[2:2]);
+            load_next_c = '1;
+        end else begin // singlepulse clears back to 0
+            next_c = '0;
+            load_next_c = '1;
+        end
+        field_combo.CONTROL.rewind.next = next_c;
+        field_combo.CONTROL.rewind.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(~rst_n) begin
+            field_storage.CONTROL.rewind.value <= 1'h0;
+        end else begin
+            if(field_combo.CONTROL.rewind.load_next) begin
+                field_storage.CONTROL.rewind.value <= field_combo.CONTROL.rewind.next;
+            end
+        end
+    end
+    assign hwif_out.CONTROL.rewind.value = field_storage.CONTROL.rewind.value;
+    // Field: npu_registers.CONTROL.start
+    always_comb begin
+        automatic logic [0:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.CONTROL.start.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.CONTROL && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.CONTROL.start.value & ~decoded_wr_biten[3:3]) | (decoded_wr_data[3:3] & decoded_wr_biten[3:3]);
+            load_next_c = '1;
+        end else begin // singlepulse clears back to 0
+            next_c = '0;
+            load_next_c = '1;
+        end
+        field_combo.CONTROL.start.next = next_c;
+        field_combo.CONTROL.start.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(~rst_n) begin
+            field_storage.CONTROL.start.value <= 1'h0;
+        end else begin
+            if(field_combo.CONTROL.start.load_next) begin
+                field_storage.CONTROL.start.value <= field_combo.CONTROL.start.next;
+            end
+        end
+    end
+    assign hwif_out.CONTROL.start.value = field_storage.CONTROL.start.value;
     // Field: npu_registers.WATCHDOG.cycles
     always_comb begin
         automatic logic [23:0] next_c;
@@ -531,20 +656,105 @@ module npu_registers (
         end
     end
     assign hwif_out.DOORBELL.store.value = field_storage.DOORBELL.store.value;
+    for(genvar i0=0; i0<3; i0++) begin
+        // Field: npu_registers.STREAM[].address
+        always_comb begin
+            automatic logic [25:0] next_c;
+            automatic logic load_next_c;
+            next_c = field_storage.STREAM[i0].address.value;
+            load_next_c = '0;
+            if(decoded_reg_strb.STREAM[i0] && decoded_req_is_wr) begin // SW write
+                next_c = (field_storage.STREAM[i0].address.value & ~decoded_wr_biten[31:6]) | (decoded_wr_data[31:6] & decoded_wr_biten[31:6]);
+                load_next_c = '1;
+            end
+            field_combo.STREAM[i0].address.next = next_c;
+            field_combo.STREAM[i0].address.load_next = load_next_c;
+        end
+        always_ff @(posedge clk) begin
+            if(~rst_n) begin
+                field_storage.STREAM[i0].address.value <= 26'h0;
+            end else begin
+                if(field_combo.STREAM[i0].address.load_next) begin
+                    field_storage.STREAM[i0].address.value <= field_combo.STREAM[i0].address.next;
+                end
+            end
+        end
+        assign hwif_out.STREAM[i0].address.value = field_storage.STREAM[i0].address.value;
+    end
+    for(genvar i0=0; i0<3; i0++) begin
+        // Field: npu_registers.STREAM_LENGTH[].slots
+        always_comb begin
+            automatic logic [19:0] next_c;
+            automatic logic load_next_c;
+            next_c = field_storage.STREAM_LENGTH[i0].slots.value;
+            load_next_c = '0;
+            if(decoded_reg_strb.STREAM_LENGTH[i0] && decoded_req_is_wr) begin // SW write
+                next_c = (field_storage.STREAM_LENGTH[i0].slots.value & ~decoded_wr_biten[19:0]) | (decoded_wr_data[19:0] & decoded_wr_biten[19:0]);
+                load_next_c = '1;
+            end else if(hwif_in.STREAM_LENGTH[i0].slots.hwclr) begin // HW Clear
+                next_c = '0;
+                load_next_c = '1;
+            end
+            field_combo.STREAM_LENGTH[i0].slots.next = next_c;
+            field_combo.STREAM_LENGTH[i0].slots.load_next = load_next_c;
+        end
+        always_ff @(posedge clk) begin
+            if(~rst_n) begin
+                field_storage.STREAM_LENGTH[i0].slots.value <= 20'h0;
+            end else begin
+                if(field_combo.STREAM_LENGTH[i0].slots.load_next) begin
+                    field_storage.STREAM_LENGTH[i0].slots.value <= field_combo.STREAM_LENGTH[i0].slots.next;
+                end
+            end
+        end
+        assign hwif_out.STREAM_LENGTH[i0].slots.value = field_storage.STREAM_LENGTH[i0].slots.value;
+    end
+    // External region: npu_registers.BASES
+    assign hwif_out.BASES.req = decoded_reg_strb.BASES;
+    assign hwif_out.BASES.addr = decoded_addr[5:0];
+    assign hwif_out.BASES.req_is_wr = decoded_req_is_wr;
+    assign hwif_out.BASES.wr_data = decoded_wr_data;
+    assign hwif_out.BASES.wr_biten = decoded_wr_biten;
 
     //--------------------------------------------------------------------------
     // Write response
     //--------------------------------------------------------------------------
-    assign cpuif_wr_ack = decoded_req & decoded_req_is_wr;
+    always_comb begin
+        automatic logic wr_ack;
+        wr_ack = '0;
+        wr_ack |= hwif_in.BASES.wr_ack;
+        external_wr_ack = wr_ack;
+    end
+    assign cpuif_wr_ack = external_wr_ack | (decoded_req & decoded_req_is_wr & ~decoded_req_is_external);
     // Writes are always granted with no error response
     assign cpuif_wr_err = '0;
 
     //--------------------------------------------------------------------------
     // Readback
     //--------------------------------------------------------------------------
+    logic readback_external_rd_ack_c;
+    always_comb begin
+        automatic logic rd_ack;
+        rd_ack = '0;
+        rd_ack |= hwif_in.BASES.rd_ack;
+        readback_external_rd_ack_c = rd_ack;
+    end
 
-    logic [5:0] rd_mux_addr;
-    assign rd_mux_addr = decoded_addr;
+    logic readback_external_rd_ack;
+
+    assign readback_external_rd_ack = readback_external_rd_ack_c;
+
+    logic [7:0] rd_mux_addr;
+    logic [7:0] pending_rd_addr;
+    // Hold read mux address to guarantee it is stable throughout any external accesses
+    always_ff @(posedge clk) begin
+        if(~rst_n) begin
+            pending_rd_addr <= '0;
+        end else begin
+            if(decoded_req) pending_rd_addr <= decoded_addr;
+        end
+    end
+    assign rd_mux_addr = decoded_req ? decoded_addr : pending_rd_addr;
 
     logic readback_err;
     logic readback_done;
@@ -552,56 +762,65 @@ module npu_registers (
     always_comb begin
         automatic logic [31:0] readback_data_var;
         readback_data_var = '0;
-        if(rd_mux_addr == 6'h0) begin
+        if(rd_mux_addr == 8'h0) begin
             readback_data_var[7:0] = hwif_in.GEOMETRY.dim.next;
             readback_data_var[15:8] = hwif_in.GEOMETRY.bus.next;
             readback_data_var[23:16] = hwif_in.GEOMETRY.scratchpad.next;
             readback_data_var[31:24] = hwif_in.GEOMETRY.accumulator.next;
         end
-        if(rd_mux_addr == 6'h8) begin
+        if(rd_mux_addr == 8'h8) begin
             readback_data_var[2:0] = hwif_in.STATUS.error.next;
             readback_data_var[5:4] = hwif_in.STATUS.engine.next;
             readback_data_var[8] = hwif_in.STATUS.marked.next;
             readback_data_var[9] = hwif_in.STATUS.restarting.next;
         end
-        if(rd_mux_addr == 6'hc) begin
+        if(rd_mux_addr == 8'hc) begin
             readback_data_var[23:0] = field_storage.WATCHDOG.cycles.value;
         end
-        if(rd_mux_addr == 6'h10) begin
+        if(rd_mux_addr == 8'h10) begin
             readback_data_var[31:6] = field_storage.QUEUES.address.value;
         end
-        if(rd_mux_addr == 6'h14) begin
+        if(rd_mux_addr == 8'h14) begin
             readback_data_var[9:0] = field_storage.DOORBELL.load.value;
             readback_data_var[19:10] = field_storage.DOORBELL.compute.value;
             readback_data_var[29:20] = field_storage.DOORBELL.store.value;
         end
-        if(rd_mux_addr == 6'h20) begin
+        if(rd_mux_addr == 8'h20) begin
             readback_data_var[31:0] = hwif_in.BUSY.value.next;
         end
-        if(rd_mux_addr == 6'h24) begin
+        if(rd_mux_addr == 8'h24) begin
             readback_data_var[31:0] = hwif_in.WAIT_LOADS.value.next;
         end
-        if(rd_mux_addr == 6'h28) begin
+        if(rd_mux_addr == 8'h28) begin
             readback_data_var[31:0] = hwif_in.WAIT_STORES.value.next;
         end
-        if(rd_mux_addr == 6'h2c) begin
+        if(rd_mux_addr == 8'h2c) begin
             readback_data_var[31:0] = hwif_in.WAIT_WEIGHTS.value.next;
         end
-        if(rd_mux_addr == 6'h30) begin
+        if(rd_mux_addr == 8'h30) begin
             readback_data_var[31:0] = hwif_in.WAIT_COMMANDS.value.next;
         end
-        if(rd_mux_addr == 6'h34) begin
+        if(rd_mux_addr == 8'h34) begin
             readback_data_var[31:0] = hwif_in.BYTES_READ.value.next;
         end
-        if(rd_mux_addr == 6'h38) begin
+        if(rd_mux_addr == 8'h38) begin
             readback_data_var[31:0] = hwif_in.BYTES_WRITTEN.value.next;
         end
+        for(int i0=0; i0<3; i0++) begin
+            if(rd_mux_addr == 8'ha0 + (8)'(i0) * 8'h4) begin
+                readback_data_var[31:6] = field_storage.STREAM[i0].address.value;
+            end
+        end
+        if((rd_mux_addr >= 8'hc0) && (rd_mux_addr <= 8'hc0 + 8'h3f)) begin
+            readback_data_var = hwif_in.BASES.rd_data;
+        end
         readback_data = readback_data_var;
-        readback_done = decoded_req & ~decoded_req_is_wr;
+        readback_done = decoded_req & ~decoded_req_is_wr & ~decoded_req_is_external;
         readback_err = '0;
     end
 
-    assign cpuif_rd_ack = readback_done;
+    assign external_rd_ack = readback_external_rd_ack;
+    assign cpuif_rd_ack = readback_done | readback_external_rd_ack;
     assign cpuif_rd_data = readback_data;
     assign cpuif_rd_err = readback_err;
 endmodule

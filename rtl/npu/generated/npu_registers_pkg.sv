@@ -1,4 +1,6 @@
 /* verilator lint_save */
+/* verilator lint_off CMPCONST */
+/* verilator lint_off GENUNNAMED */
 /* verilator lint_off MULTIDRIVEN */
 /* verilator lint_off UNUSEDPARAM */
 /* verilator lint_off UNUSEDSIGNAL */
@@ -8,8 +10,8 @@
 package npu_registers_pkg;
 
     localparam NPU_REGISTERS_DATA_WIDTH = 32;
-    localparam NPU_REGISTERS_MIN_ADDR_WIDTH = 6;
-    localparam NPU_REGISTERS_SIZE = 'h3c;
+    localparam NPU_REGISTERS_MIN_ADDR_WIDTH = 8;
+    localparam NPU_REGISTERS_SIZE = 'h100;
 
     typedef struct {
         logic [7:0] next;
@@ -84,6 +86,20 @@ package npu_registers_pkg;
     } npu_registers__counter__in_t;
 
     typedef struct {
+        logic hwclr;
+    } npu_registers__STREAM_LENGTH__slots__in_t;
+
+    typedef struct {
+        npu_registers__STREAM_LENGTH__slots__in_t slots;
+    } npu_registers__STREAM_LENGTH__in_t;
+
+    typedef struct {
+        logic rd_ack;
+        logic [31:0] rd_data;
+        logic wr_ack;
+    } npu_registers__BASES__external__in_t;
+
+    typedef struct {
         npu_registers__GEOMETRY__in_t GEOMETRY;
         npu_registers__STATUS__in_t STATUS;
         npu_registers__DOORBELL__in_t DOORBELL;
@@ -94,6 +110,8 @@ package npu_registers_pkg;
         npu_registers__counter__in_t WAIT_COMMANDS;
         npu_registers__counter__in_t BYTES_READ;
         npu_registers__counter__in_t BYTES_WRITTEN;
+        npu_registers__STREAM_LENGTH__in_t STREAM_LENGTH[3];
+        npu_registers__BASES__external__in_t BASES;
     } npu_registers__in_t;
 
     typedef struct {
@@ -105,8 +123,18 @@ package npu_registers_pkg;
     } npu_registers__CONTROL__restart__out_t;
 
     typedef struct {
+        logic value;
+    } npu_registers__CONTROL__rewind__out_t;
+
+    typedef struct {
+        logic value;
+    } npu_registers__CONTROL__start__out_t;
+
+    typedef struct {
         npu_registers__CONTROL__collect__out_t collect;
         npu_registers__CONTROL__restart__out_t restart;
+        npu_registers__CONTROL__rewind__out_t rewind;
+        npu_registers__CONTROL__start__out_t start;
     } npu_registers__CONTROL__out_t;
 
     typedef struct {
@@ -144,10 +172,37 @@ package npu_registers_pkg;
     } npu_registers__DOORBELL__out_t;
 
     typedef struct {
+        logic [25:0] value;
+    } npu_registers__STREAM__address__out_t;
+
+    typedef struct {
+        npu_registers__STREAM__address__out_t address;
+    } npu_registers__STREAM__out_t;
+
+    typedef struct {
+        logic [19:0] value;
+    } npu_registers__STREAM_LENGTH__slots__out_t;
+
+    typedef struct {
+        npu_registers__STREAM_LENGTH__slots__out_t slots;
+    } npu_registers__STREAM_LENGTH__out_t;
+
+    typedef struct {
+        logic req;
+        logic [5:0] addr;
+        logic req_is_wr;
+        logic [31:0] wr_data;
+        logic [31:0] wr_biten;
+    } npu_registers__BASES__external__out_t;
+
+    typedef struct {
         npu_registers__CONTROL__out_t CONTROL;
         npu_registers__WATCHDOG__out_t WATCHDOG;
         npu_registers__QUEUES__out_t QUEUES;
         npu_registers__DOORBELL__out_t DOORBELL;
+        npu_registers__STREAM__out_t STREAM[3];
+        npu_registers__STREAM_LENGTH__out_t STREAM_LENGTH[3];
+        npu_registers__BASES__external__out_t BASES;
     } npu_registers__out_t;
 endpackage
 /* verilator lint_restore */

@@ -12,11 +12,12 @@
 #include "engines.h"
 
 static struct npu_memories memories;
-static uint32_t queues;
+static uint32_t queues, streams[NPU_ENGINES], bases[NPU_BASES];
 
 static struct state {
   uint32_t doorbell, error, error_engine, turn;
-  uint32_t heads[NPU_ENGINES], marks[NPU_ENGINES];
+  bool started;
+  uint32_t lengths[NPU_ENGINES], heads[NPU_ENGINES], marks[NPU_ENGINES];
   uint16_t completed[NPU_ENGINES];
   struct npu_slot extensions[NPU_ENGINES];
 } state;
@@ -28,9 +29,22 @@ static bool marked(void) {
 }
 
 static bool waits_met(enum npu_engine engine, const struct npu_header *header) {
-  for (unsigned i = 0; i < NPU_ENGINES - 1; i++)
-    if ((int16_t)(state.completed[(engine + 1 + i) % NPU_ENGINES] - header->waits[i]) < 0) return false;
+  for (unsigned i = 0; i < NPU_ENGINES - 1; i++) {
+    bool is_own = i == 0 && engine == NPU_STORE_ENGINE && header->opcode == NPU_OP_MARK;
+    if ((int16_t)(state.completed[is_own ? engine : (engine + 1 + i) % NPU_ENGINES] - header->waits[i]) < 0) return false;
+  }
   return true;
+}
+
+/* Where the engine's next slot lies, in its stream or its ring. Returns false if it has none. */
+static bool next_slot(enum npu_engine engine, uint32_t *address) {
+  uint32_t head = state.heads[engine];
+  if (state.lengths[engine]) {
+    *address = streams[engine] + head * NPU_SLOT_BYTES;
+    return state.started && head != state.lengths[engine];
+  }
+  *address = queues + (engine * NPU_RING_SLOTS + head % NPU_RING_SLOTS) * NPU_SLOT_BYTES;
+  return head % NPU_RING_SLOTS != (state.doorbell >> engine * NPU_REGISTERS__DOORBELL__LOAD_bw) % NPU_RING_SLOTS;
 }
 
 /* Runs the engine's next command, if it may start. */
@@ -38,9 +52,9 @@ static bool step(enum npu_engine engine) {
   static enum npu_error (*const run[])(struct npu_memories *, const union npu_command *) = {
       npu_model_load, npu_model_compute, npu_model_store};
 
-  uint32_t head = state.heads[engine] % NPU_RING_SLOTS;
-  if (state.error || head == (state.doorbell >> engine * NPU_REGISTERS__DOORBELL__LOAD_bw) % NPU_RING_SLOTS) return false;
-  const struct npu_slot *slot = npu_board_map(queues + (engine * NPU_RING_SLOTS + head) * sizeof *slot, sizeof *slot);
+  uint32_t address;
+  if (state.error || !next_slot(engine, &address)) return false;
+  const struct npu_slot *slot = npu_board_map(address, sizeof *slot);
   if (!slot) {
     state.error = NPU_READ_ERROR;
     state.error_engine = NPU_ENGINES;
@@ -59,6 +73,8 @@ static bool step(enum npu_engine engine) {
     memcpy(&command, slot, sizeof *slot);
     if (slot->header.extended)
       memcpy(command.bytes + sizeof *slot, state.extensions[engine].rest, sizeof command - sizeof *slot);
+    struct npu_region *region = engine == NPU_LOAD_ENGINE ? &command.load.region : &command.store.region;
+    if (engine != NPU_COMPUTE_ENGINE && region->base) region->address += bases[region->base];
     state.error = run[engine](&memories, &command);
     state.error_engine = state.error ? engine : 0;
     state.completed[engine]++;
@@ -80,6 +96,16 @@ static void run_until_interrupt(void) {
   }
 }
 
+/* The offsets of an array of registers as a case's range, and the element that `offset` names. */
+#define ELEMENTS(name) offsetof(npu_registers_t, name) ... offsetof(npu_registers_t, name) + sizeof((npu_registers_t){0}.name) - 1
+#define INDEX(name) ((offset - offsetof(npu_registers_t, name)) / 4)
+
+static void rewind_queues(void) {
+  struct state rewound = {.error = state.error, .error_engine = state.error_engine, .turn = state.turn};
+  memcpy(rewound.marks, state.marks, sizeof state.marks);
+  state = rewound;
+}
+
 static uint32_t read_register(uint32_t offset) {
   switch (offset) {
     case offsetof(npu_registers_t, GEOMETRY):
@@ -94,6 +120,8 @@ static uint32_t read_register(uint32_t offset) {
       return queues;
     case offsetof(npu_registers_t, DOORBELL):
       return state.doorbell;
+    case ELEMENTS(STREAM):
+      return streams[INDEX(STREAM)];
     default:
       return 0;
   }
@@ -104,6 +132,8 @@ static void write_register(uint32_t offset, uint32_t value) {
     case offsetof(npu_registers_t, CONTROL):
       if (value & NPU_REGISTERS__CONTROL__COLLECT_bm && marked())
         for (unsigned engine = 0; engine < NPU_ENGINES; engine++) state.marks[engine]--;
+      if (value & NPU_REGISTERS__CONTROL__START_bm) state.started = true;
+      if (value & NPU_REGISTERS__CONTROL__REWIND_bm) rewind_queues();
       if (value & NPU_REGISTERS__CONTROL__RESTART_bm) state = (struct state){0};
       break;
     case offsetof(npu_registers_t, QUEUES):
@@ -111,6 +141,15 @@ static void write_register(uint32_t offset, uint32_t value) {
       break;
     case offsetof(npu_registers_t, DOORBELL):
       state.doorbell = value;
+      break;
+    case ELEMENTS(STREAM):
+      streams[INDEX(STREAM)] = value & NPU_REGISTERS__STREAM__ADDRESS_bm;
+      break;
+    case ELEMENTS(STREAM_LENGTH):
+      state.lengths[INDEX(STREAM_LENGTH)] = value & NPU_REGISTERS__STREAM_LENGTH__SLOTS_bm;
+      break;
+    case ELEMENTS(BASES):
+      bases[INDEX(BASES)] = value;
       break;
   }
 }

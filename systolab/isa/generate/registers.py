@@ -8,10 +8,10 @@ from peakrdl_regblock import RegblockExporter
 from peakrdl_regblock.cpuif.axi4lite import AXI4Lite_Cpuif_flattened
 from peakrdl_regblock.udps import ALL_UDPS
 from systemrdl.compiler import RDLCompiler
-from systemrdl.node import AddrmapNode
+from systemrdl.node import AddrmapNode, RegNode
 
 SOURCE = "rtl/npu/npu_registers.rdl"
-_WAIVED_RULES = ("MULTIDRIVEN", "UNUSEDPARAM", "UNUSEDSIGNAL")
+_WAIVED_RULES = ("CMPCONST", "GENUNNAMED", "MULTIDRIVEN", "UNUSEDPARAM", "UNUSEDSIGNAL")
 
 
 def generate(source: str) -> dict[str, str]:
@@ -50,12 +50,13 @@ def _table(top: AddrmapNode) -> str:
         "| Offset | Register | Bits | Field | Access | Reset | Meaning |",
         "| --- | --- | --- | --- | --- | --- | --- |",
     ]
-    for register in top.registers():
+    for register in (node for node in top.descendants() if isinstance(node, RegNode)):
+        count = f"[{register.n_elements}]" if register.is_array else ""
         for field in register.fields():
             reset = field.get_property("reset")
             cells = [
-                f"{register.absolute_address:#04x}",
-                f"`{register.inst_name}`",
+                f"{register.raw_absolute_address:#04x}",
+                f"`{register.inst_name}{count}`",
                 f"{field.msb}:{field.lsb}",
                 f"`{field.inst_name}`",
                 field.get_property("sw").name,
