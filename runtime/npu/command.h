@@ -6,7 +6,7 @@
 
 #include "npu.h"
 
-#define NPU_PACKED __attribute__((packed))
+#define NPU_PACKED __attribute__((packed, aligned(4)))
 
 enum {
   NPU_SLOT_BYTES = 64, /* A ring is made of slots of this size. A command takes one, and perhaps an extension slot before it. */
@@ -93,8 +93,9 @@ struct NPU_PACKED npu_load_command {
   uint32_t offset : 24; /* Where the region's first byte goes in the bank. */
   uint32_t row_pitch : 24;
   uint32_t plane_pitch : 24;
+  uint8_t reserved[27];
 };
-_Static_assert(sizeof(struct npu_load_command) == 37, "no padding lies between the fields");
+_Static_assert(sizeof(struct npu_load_command) == 64, "no padding lies between the fields");
 
 /* The driver multiplies the pitches out, so the hardware only adds. Coordinates wrap at 16 bits. */
 struct NPU_PACKED npu_compute_command {
@@ -189,8 +190,9 @@ struct NPU_PACKED npu_store_command {
   uint32_t row_rms_on : 1;
   uint32_t row_log_sum_resumes : 1;
   uint32_t row_log_sum_on : 1;
+  uint8_t reserved[3];
 };
-_Static_assert(sizeof(struct npu_store_command) == 101, "no padding lies between the fields");
+_Static_assert(sizeof(struct npu_store_command) == 104, "no padding lies between the fields");
 
 /* What a store writes for each sum, which its last step decides. */
 static inline uint32_t npu_result_bytes(const struct npu_store_command *store) {
@@ -225,7 +227,7 @@ union npu_command {
 
 /* A place in a ring. An extension has the bytes that its commands lack in `rest`. */
 struct npu_slot {
-  _Alignas(uint32_t) struct npu_header header;
+  struct npu_header header;
   uint8_t rest[NPU_SLOT_BYTES - sizeof(struct npu_header)];
 };
 

@@ -1,69 +1,99 @@
-/* The driver's upper half: checks each call, and turns it into a command and its footprint. */
+/* The driver's upper half: checks each call, orders it after those that it conflicts with, and encodes it. */
 #include "draft.h"
-#include "queue.h"
+#include "packing.h"
 
 /* Each is the value itself, or ends the program with the argument's name. */
 #define COUNT(value) WITHIN(value, 1, UINT16_MAX)
 #define U16(value) WITHIN(value, 0, UINT16_MAX)
 #define OFFSET(value) WITHIN(value, 0, NPU_OFFSET_MASK)
-#define STRIDE(value) WITHIN(value, INT32_MIN, INT32_MAX)
+#define STRIDE(value) ((int32_t)WITHIN(value, INT32_MIN, INT32_MAX))
 #define ZERO_POINT(value, is_unsigned) ((is_unsigned) ? WITHIN(value, 0, UINT8_MAX) : WITHIN(value, INT8_MIN, INT8_MAX))
 
-void npu_touch(struct npu_draft *draft, int space, int64_t begin, int64_t length) {
+void npu_fail_argument(const char *name) { npu_board_fail(name, "is out of range"); }
+
+void npu_fail_outside(uint32_t space) {
   static const char *const names[] = {"the input bank",    "the weight bank", "the bias bank", "the scale bank",
                                       "the residual bank", "the accumulator", "the bus"};
-  int64_t size = space == NPU_MEMORY ? UINT32_MAX : npu_queue_geometry()->sizes[space];
-  if (begin < 0 || length > size - begin) npu_board_fail(names[space], "does not hold all of a command's addresses");
-
-  struct npu_range *range = &draft->footprint.ranges[space];
-  if (range->end == 0 || begin < range->begin) range->begin = (uint32_t)begin;
-  if (begin + length > range->end) range->end = (uint32_t)(begin + length);
+  npu_board_fail(names[space], "does not hold all of a command's addresses");
 }
 
-static int64_t tiles_of(int64_t columns) {
-  uint32_t dim = npu_queue_geometry()->dim;
-  return ((uint32_t)columns + dim - 1) / dim;
+/* From the first to the last of `count` things that lie `pitch` apart. */
+NPU_INLINE uint64_t span(uint32_t count, uint32_t pitch) { return (uint64_t)(count - 1) * pitch; }
+
+NPU_INLINE void touch_sums(enum npu_engine engine, int64_t accumulator, uint32_t pixels, uint32_t columns) {
+  npu_touch(engine, NPU_ACCUMULATORS, accumulator, (uint64_t)pixels * ((columns - 1) / npu_queue.geometry.dim + 1));
+}
+
+/* For the newest command of `engine`, once all its ranges are ordered. */
+NPU_INLINE struct npu_header_fields header(enum npu_engine engine, uint32_t opcode, uint32_t flags, uint32_t accumulator) {
+  struct npu_header_fields fields = {.opcode = opcode, .flags = flags, .accumulator = accumulator};
+  for (unsigned i = 0; i < NPU_ENGINES - 1; i++) fields.waits[i] = npu_order_wait(engine, i + 1);
+  return fields;
 }
 
 /* ---- Regions of main memory ---- */
 
 struct axis {
-  int64_t count, stride, pitch;
+  uint32_t count;
+  int32_t stride;
+  uint32_t pitch;
 };
 
-/* Merges each axis into the one inside it where they are contiguous, to make bursts long. `axes[0]` is the
- * innermost and has steps of 1. Pads with axes of one step, and returns how many others are left.
- */
-static int merge_axes(struct axis *axes, int count) {
-  int last = 0;
-  for (int i = 1; i < count; i++) {
-    struct axis *inner = &axes[last], outer = axes[i];
-    bool contiguous = outer.stride == inner->count * inner->stride && outer.pitch == inner->count * inner->pitch;
-    if (contiguous && inner->count * outer.count <= (last ? UINT16_MAX : NPU_OFFSET_MASK))
-      inner->count *= outer.count;
-    else if (outer.count > 1)
-      axes[++last] = outer;
+/* Rows of adjacent bytes, in planes. Axes that are contiguous are merged, to make bursts long. */
+struct shape {
+  uint32_t bytes;
+  struct axis rows, planes;
+};
+
+static const struct axis ONCE = {1, 0, 0};
+
+/* Adds an axis outside those that a shape has. A store has no pitches. Returns false if there is no room for it. */
+NPU_INLINE bool add_axis(struct shape *shape, struct axis axis, bool has_pitch) {
+  if (axis.count == 1) return true;
+  if (shape->rows.count == 1) {
+    bool contiguous = axis.stride == (int32_t)shape->bytes && (!has_pitch || axis.pitch == shape->bytes);
+    if (contiguous && (uint64_t)shape->bytes * axis.count <= NPU_OFFSET_MASK) shape->bytes *= axis.count;
+    else shape->rows = axis;
+    return true;
   }
-  for (int i = last + 1; i < count; i++) axes[i] = (struct axis){1, 0, 0};
-  return last + 1;
+  struct axis inner = shape->planes.count == 1 ? shape->rows : shape->planes;
+  bool contiguous = axis.stride == (int64_t)inner.count * inner.stride && axis.pitch == (uint64_t)inner.count * inner.pitch;
+  if (contiguous && inner.count * axis.count <= UINT16_MAX) {
+    if (shape->planes.count == 1) shape->rows.count *= axis.count;
+    else shape->planes.count *= axis.count;
+    return true;
+  }
+  if (shape->planes.count != 1) return false;
+  shape->planes = axis;
+  return true;
 }
 
-static struct npu_region describe_region(struct npu_draft *draft, int64_t address, const struct axis axes[3]) {
-  int64_t begin = WITHIN(address, 0, UINT32_MAX), length = axes[0].count;
-  for (int i = 1; i < 3; i++) {
-    int64_t reach = (axes[i].count - 1) * axes[i].stride;
-    begin += reach < 0 ? reach : 0;
-    length += reach < 0 ? -reach : reach;
-  }
-  npu_touch(draft, NPU_MEMORY, begin, length);
-  if (axes[1].stride > 0 && axes[2].stride >= 0 && (uint32_t)axes[2].stride % (uint32_t)axes[1].stride == 0) {
-    draft->footprint.stride = (uint32_t)axes[1].stride;
-    draft->footprint.width = (uint32_t)axes[0].count;
-  }
-  return (struct npu_region){.address = address, .bytes = axes[0].count,
-                            .rows = axes[1].count, .row_stride = axes[1].stride,
-                            .planes = axes[2].count, .plane_stride = axes[2].stride};
+/* Stretches a range of main memory along an axis. */
+NPU_INLINE void stretch(struct npu_range *range, struct axis axis) {
+  if (axis.count == 1) return;
+  bool descends = axis.stride < 0;
+  uint64_t reach = span(axis.count, descends ? -(uint32_t)axis.stride : (uint32_t)axis.stride);
+  if (reach > (descends ? range->begin : UINT32_MAX - range->end)) npu_fail_outside(NPU_MEMORY);
+  if (descends) range->begin -= (uint32_t)reach;
+  else range->end += (uint32_t)reach;
 }
+
+NPU_INLINE struct npu_region_fields touch_region(enum npu_engine engine, uint32_t bank, int64_t address, struct shape shape) {
+  uint32_t first = WITHIN(address, 0, UINT32_MAX);
+  if (shape.bytes > UINT32_MAX - first) npu_fail_outside(NPU_MEMORY);
+  struct npu_range range = {first, first + shape.bytes};
+  stretch(&range, shape.rows);
+  stretch(&range, shape.planes);
+  int32_t row = shape.rows.stride, plane = shape.planes.stride;
+  bool is_regular = row > 0 && (plane == 0 || (plane > 0 && plane % row == 0));
+  npu_order_in_memory(engine, bank, (struct npu_extent){range, is_regular ? (uint32_t)row : 0, shape.bytes});
+  return (struct npu_region_fields){.address = first, .bytes = shape.bytes,
+                                    .rows = shape.rows.count, .row_stride = row,
+                                    .planes = shape.planes.count, .plane_stride = plane};
+}
+
+_Static_assert(sizeof(struct npu_load_command) == NPU_SLOT_BYTES && sizeof(struct npu_compute_command) == NPU_SLOT_BYTES,
+               "a command that outgrows its slot must go through npu_queue_extend, as a store does");
 
 /* ---- Load ---- */
 
@@ -71,57 +101,59 @@ void npu_load(int64_t bank, int64_t offset, int64_t plane_pitch, int64_t row_pit
               int64_t address, int64_t plane_stride, int64_t row_stride,
               int64_t planes, int64_t rows, int64_t bytes) {
   if (!planes || !rows || !bytes) return;
-  struct axis axes[] = {{OFFSET(bytes), 1, 1},
-                        {COUNT(rows), STRIDE(row_stride), OFFSET(row_pitch)},
-                        {COUNT(planes), STRIDE(plane_stride), OFFSET(plane_pitch)}};
-  merge_axes(axes, 3);
+  npu_queue_begin(NPU_LOAD_ENGINE);
+  struct shape shape = {OFFSET(bytes), ONCE, ONCE};
+  add_axis(&shape, (struct axis){COUNT(rows), STRIDE(row_stride), OFFSET(row_pitch)}, true);
+  add_axis(&shape, (struct axis){COUNT(planes), STRIDE(plane_stride), OFFSET(plane_pitch)}, true);
+  npu_touch(NPU_LOAD_ENGINE, WITHIN(bank, 0, NPU_BANKS - 1), offset,
+            span(shape.planes.count, shape.planes.pitch) + span(shape.rows.count, shape.rows.pitch) + shape.bytes);
 
-  struct npu_draft draft = {0};
-  npu_touch(&draft, WITHIN(bank, 0, NPU_BANKS - 1), offset, (planes - 1) * plane_pitch + (rows - 1) * row_pitch + bytes);
-  draft.command.load = (struct npu_load_command){
-      .header = {.opcode = NPU_OP_LOAD, .flags = bank},
-      .region = describe_region(&draft, address, axes),
-      .offset = offset, .row_pitch = axes[1].pitch, .plane_pitch = axes[2].pitch};
-  npu_queue_submit(NPU_LOAD_ENGINE, &draft.command, &draft.footprint);
+  struct npu_load_command_fields fields = {.offset = offset, .row_pitch = shape.rows.pitch, .plane_pitch = shape.planes.pitch};
+  fields.region = touch_region(NPU_LOAD_ENGINE, bank, address, shape);
+  fields.header = header(NPU_LOAD_ENGINE, NPU_OP_LOAD, bank, 0);
+  union npu_command command;
+  npu_pack_load(&command, fields);
+  npu_queue_submit(NPU_LOAD_ENGINE, &command);
 }
 
 /* ---- Compute ---- */
 
 /* Completes a command whose windows are described, and submits it. */
-static void compute(struct npu_draft *draft, int64_t kind, int64_t flags, int64_t accumulator, int64_t input_zero,
-                    int64_t weights, int64_t weight_row_pitch, int64_t weight_column_pitch, int64_t weight_zero) {
-  struct npu_compute_command *command = &draft->command.compute;
-  command->header = (struct npu_header){.opcode = NPU_OP_DENSE + WITHIN(kind, NPU_DENSE, NPU_MAX),
-                                        .flags = WITHIN(flags, 0, 15), .accumulator = accumulator};
-  command->input_zero = ZERO_POINT(input_zero, flags & NPU_INPUT_UNSIGNED);
-  npu_touch(draft, NPU_ACCUMULATORS, accumulator,
-            (int64_t)command->out_height * command->out_width * tiles_of(command->columns));
+NPU_INLINE void compute(struct npu_compute_command_fields fields, int64_t kind, int64_t flags, int64_t accumulator,
+                        int64_t input_zero, int64_t weights, int64_t weight_row_pitch, int64_t weight_column_pitch,
+                        int64_t weight_zero) {
+  uint32_t opcode = NPU_OP_DENSE + WITHIN(kind, NPU_DENSE, NPU_MAX), used_flags = WITHIN(flags, 0, 15);
+  fields.input_zero = ZERO_POINT(input_zero, flags & NPU_INPUT_UNSIGNED);
+  touch_sums(NPU_COMPUTE_ENGINE, accumulator, fields.out_height * fields.out_width, fields.columns);
 
   if (kind == NPU_DENSE || kind == NPU_DEPTHWISE) {
-    int64_t weight_rows = (int64_t)command->kernel_height * command->kernel_width;
-    weight_rows *= kind == NPU_DENSE ? command->channels : 1;
-    command->weights = weights;
-    command->weight_row_pitch = OFFSET(weight_row_pitch);
-    command->weight_column_pitch = command->columns == 1 ? 1 : OFFSET(weight_column_pitch);
-    npu_touch(draft, NPU_WEIGHTS, weights,
-              (OFFSET(weight_rows) - 1) * weight_row_pitch + (command->columns - 1) * weight_column_pitch + 1);
+    int64_t weight_rows = (int64_t)(fields.kernel_height * fields.kernel_width) * (kind == NPU_DENSE ? fields.channels : 1);
+    fields.weights = weights;
+    fields.weight_row_pitch = OFFSET(weight_row_pitch);
+    fields.weight_column_pitch = fields.columns == 1 ? 1 : OFFSET(weight_column_pitch);
+    npu_touch(NPU_COMPUTE_ENGINE, NPU_WEIGHTS, weights,
+              span(OFFSET(weight_rows), fields.weight_row_pitch) + span(fields.columns, fields.weight_column_pitch) + 1);
     if (flags & NPU_WEIGHT_ZERO_VECTOR) {
-      command->weight_zero = weight_zero;
-      npu_touch(draft, NPU_WEIGHTS, weight_zero, command->columns);
+      fields.weight_zero = weight_zero;
+      npu_touch(NPU_COMPUTE_ENGINE, NPU_WEIGHTS, weight_zero, fields.columns);
     } else {
-      command->weight_zero = (uint8_t)ZERO_POINT(weight_zero, flags & NPU_WEIGHT_UNSIGNED);
+      fields.weight_zero = (uint8_t)ZERO_POINT(weight_zero, flags & NPU_WEIGHT_UNSIGNED);
     }
   } else {
-    command->header.flags &= NPU_ACCUMULATE | NPU_INPUT_UNSIGNED;
-    command->weight_column_pitch = 1;
+    used_flags &= NPU_ACCUMULATE | NPU_INPUT_UNSIGNED;
+    fields.weight_column_pitch = 1;
   }
-  npu_queue_submit(NPU_COMPUTE_ENGINE, &draft->command, &draft->footprint);
+  fields.header = header(NPU_COMPUTE_ENGINE, opcode, used_flags, accumulator);
+  union npu_command command;
+  npu_pack_compute(&command, fields);
+  npu_queue_submit(NPU_COMPUTE_ENGINE, &command);
 }
 
 /* The hardware's coordinates wrap at 16 bits, and none may come round into the input. */
-static void check_reach(int64_t size, int64_t pad, int64_t reach) {
-  WITHIN(pad, -UINT16_MAX, UINT16_MAX - size);
-  if (reach - pad > UINT16_MAX) npu_board_fail("a window", "reaches beyond coordinate 65,535");
+NPU_INLINE int32_t checked_padding(uint32_t size, int64_t pad, uint64_t reach) {
+  int32_t padding = (int32_t)WITHIN(pad, -UINT16_MAX, UINT16_MAX - size);
+  if (reach > (uint32_t)(UINT16_MAX + padding)) npu_board_fail("a window", "reaches beyond coordinate 65,535");
+  return padding;
 }
 
 void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator,
@@ -132,70 +164,81 @@ void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator,
                   int64_t kernel_height, int64_t kernel_width, int64_t stride_y, int64_t stride_x,
                   int64_t dilation_y, int64_t dilation_x, int64_t pad_top, int64_t pad_left) {
   if (!out_height || !out_width || !columns || !channels || !kernel_height || !kernel_width) return;
-  if (kind != NPU_DENSE) WITHIN(channels, columns, columns);
-  check_reach(U16(in_height), pad_top,
-              (COUNT(out_height) - 1) * U16(stride_y) + (COUNT(kernel_height) - 1) * U16(dilation_y));
-  check_reach(U16(in_width), pad_left,
-              (COUNT(out_width) - 1) * U16(stride_x) + (COUNT(kernel_width) - 1) * U16(dilation_x));
+  if (kind != NPU_DENSE && channels != columns) npu_fail_argument("the argument channels");
+  npu_queue_begin(NPU_COMPUTE_ENGINE);
+  int32_t top = checked_padding(U16(in_height), pad_top,
+                                span(COUNT(out_height), U16(stride_y)) + span(COUNT(kernel_height), U16(dilation_y)));
+  int32_t left = checked_padding(U16(in_width), pad_left,
+                                 span(COUNT(out_width), U16(stride_x)) + span(COUNT(kernel_width), U16(dilation_x)));
 
-  struct npu_draft draft = {0};
-  int64_t row = OFFSET(input_row_pitch), pixel = OFFSET(input_pixel_pitch);
-  draft.command.compute = (struct npu_compute_command){
+  uint32_t row = OFFSET(input_row_pitch), pixel = OFFSET(input_pixel_pitch);
+  struct npu_compute_command_fields windows = {
       .columns = COUNT(columns), .channels = COUNT(channels),
       .out_width = out_width, .out_height = out_height,
       .kernel_width = kernel_width, .kernel_height = kernel_height,
       .in_width = in_width, .in_height = in_height,
-      .first_x = -pad_left, .first_y = -pad_top,
+      .first_x = -left, .first_y = -top,
       .stride_x = stride_x, .stride_y = stride_y,
       .dilation_x = dilation_x, .dilation_y = dilation_y,
-      .origin = OFFSET(input) - pad_top * row - pad_left * pixel,
+      .origin = OFFSET(input) - top * row - left * pixel,
       .pixel_x_step = stride_x * pixel, .pixel_y_step = stride_y * row,
       .tap_x_step = dilation_x * pixel, .tap_y_step = dilation_y * row};
   /* An empty input is allowed: then all is padding. */
-  if (in_height && in_width) npu_touch(&draft, NPU_INPUTS, input, (in_height - 1) * row + (in_width - 1) * pixel + channels);
-  compute(&draft, kind, flags, accumulator, input_zero, weights, weight_row_pitch, weight_column_pitch, weight_zero);
+  if (in_height && in_width)
+    npu_touch(NPU_COMPUTE_ENGINE, NPU_INPUTS, input, span(in_height, row) + span(in_width, pixel) + windows.channels);
+  compute(windows, kind, flags, accumulator, input_zero, weights, weight_row_pitch, weight_column_pitch, weight_zero);
 }
 
 void npu_matmul(int64_t flags, int64_t accumulator, int64_t m, int64_t k, int64_t n,
                 int64_t a, int64_t a_m_pitch, int64_t a_k_pitch, int64_t a_zero,
                 int64_t b, int64_t b_k_pitch, int64_t b_n_pitch, int64_t b_zero) {
   if (!m || !k || !n) return;
+  npu_queue_begin(NPU_COMPUTE_ENGINE);
   /* m pixels and k taps of one channel. The coordinates stay at 0, so nothing is padding. */
-  struct npu_draft draft = {0};
-  draft.command.compute = (struct npu_compute_command){
+  struct npu_compute_command_fields windows = {
       .columns = COUNT(n), .channels = 1,
       .out_width = COUNT(m), .out_height = 1,
       .kernel_width = COUNT(k), .kernel_height = 1,
       .in_width = 1, .in_height = 1,
       .origin = a, .pixel_x_step = OFFSET(a_m_pitch), .tap_x_step = OFFSET(a_k_pitch)};
-  npu_touch(&draft, NPU_INPUTS, a, (m - 1) * a_m_pitch + (k - 1) * a_k_pitch + 1);
-  compute(&draft, NPU_DENSE, flags, accumulator, a_zero, b, b_k_pitch, b_n_pitch, b_zero);
+  npu_touch(NPU_COMPUTE_ENGINE, NPU_INPUTS, a, span(m, a_m_pitch) + span(k, a_k_pitch) + 1);
+  compute(windows, NPU_DENSE, flags, accumulator, a_zero, b, b_k_pitch, b_n_pitch, b_zero);
 }
 
 /* ---- Store ---- */
 
-struct npu_store_command npu_next_store;
+union npu_command npu_next_store;
+bool npu_next_store_is_long;
+
+NPU_INLINE void submit_store(int64_t accumulator, int64_t height, int64_t width, int64_t columns,
+                             int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride) {
+  npu_queue_begin(NPU_STORE_ENGINE);
+  struct npu_store_command_fields fields = {.pixels = COUNT(height) * COUNT(width), .columns = COUNT(columns)};
+  touch_sums(NPU_STORE_ENGINE, accumulator, fields.pixels, fields.columns);
+  npu_touch_step_operands(fields.pixels, fields.columns);
+
+  struct shape shape = {npu_result_bytes(&npu_next_store.store), ONCE, ONCE};
+  if (shape.bytes) {
+    add_axis(&shape, (struct axis){columns, STRIDE(column_stride), 0}, false);
+    add_axis(&shape, (struct axis){width, STRIDE(x_stride), 0}, false);
+    if (!add_axis(&shape, (struct axis){height, STRIDE(y_stride), 0}, false))
+      npu_board_fail("a store", "has three axes that are not contiguous");
+    fields.region = touch_region(NPU_STORE_ENGINE, 0, address, shape);
+  } else {
+    npu_order_in_memory(NPU_STORE_ENGINE, 0, (struct npu_extent){0});
+  }
+  fields.header = header(NPU_STORE_ENGINE, NPU_OP_STORE, 0, accumulator);
+  npu_pack_store(&npu_next_store, fields);
+  if (npu_next_store_is_long) npu_queue_extend(NPU_STORE_ENGINE, &npu_next_store);
+  npu_queue_submit(NPU_STORE_ENGINE, &npu_next_store);
+}
 
 void npu_store_steps(int64_t accumulator, int64_t height, int64_t width, int64_t columns,
                      int64_t address, int64_t y_stride, int64_t x_stride, int64_t column_stride) {
-  struct npu_draft draft = {0};
-  struct npu_store_command *command = &draft.command.store;
-  *command = npu_next_store;
-  npu_next_store = (struct npu_store_command){0};
-  if (!height || !width || !columns) return;
-
-  int64_t pixels = COUNT(height) * COUNT(width), size = npu_result_bytes(command);
-  npu_touch(&draft, NPU_ACCUMULATORS, accumulator, pixels * tiles_of(COUNT(columns)));
-  if (size) {
-    struct axis axes[] = {{size, 1, 0}, {columns, STRIDE(column_stride), 0},
-                          {width, STRIDE(x_stride), 0}, {height, STRIDE(y_stride), 0}};
-    if (merge_axes(axes, 4) > 3) npu_board_fail("a store", "has three axes that are not contiguous");
-    command->region = describe_region(&draft, address, axes);
-  }
-  command->header.opcode = NPU_OP_STORE;
-  command->header.accumulator = accumulator;
-  command->pixels = pixels;
-  command->columns = columns;
-  npu_touch_step_operands(&draft);
-  npu_queue_submit(NPU_STORE_ENGINE, &draft.command, &draft.footprint);
+  if (height && width && columns) submit_store(accumulator, height, width, columns, address, y_stride, x_stride, column_stride);
+  enum { FIRST_STEP = 8 };
+  _Static_assert(4 * FIRST_STEP <= __builtin_offsetof(struct npu_store_command, columns) + 2, "every step is cleared");
+  for (unsigned i = FIRST_STEP; i < NPU_SLOT_BYTES / 4; i++) npu_next_store.words[i] = 0;
+  if (npu_next_store_is_long) npu_next_store = (union npu_command){0};
+  npu_next_store_is_long = false;
 }

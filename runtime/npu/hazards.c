@@ -1,63 +1,90 @@
 #include "hazards.h"
 
-static bool overlap(struct npu_range a, struct npu_range b) { return a.begin < b.end && b.begin < a.end; }
+#include <stddef.h>
+
+struct npu_hazards npu_hazards;
+
+static struct npu_segment pools[NPU_MEMORY][NPU_SEGMENTS];
+static struct npu_segment beyond = {.begin = UINT32_MAX}; /* ends every map */
+
+void npu_hazards_reset(void) {
+  __builtin_memset(&npu_hazards, 0, offsetof(struct npu_hazards, recent));
+  for (unsigned space = 0; space < NPU_MEMORY; space++) {
+    struct npu_map *map = &npu_hazards.maps[space];
+    *map = (struct npu_map){.latest = &map->first, .first.next = &beyond, .others = pools[space]};
+  }
+  npu_hazards_drain();
+}
+
+void npu_hazards_drain(void) {
+  for (unsigned engine = 0; engine < NPU_ENGINES; engine++) {
+    npu_hazards.drained[engine] = npu_hazards.issued[engine];
+    npu_hazards.older[engine] = (struct npu_range){UINT32_MAX, 0};
+  }
+}
+
+void npu_hazards_age(void) {
+  for (unsigned engine = 0; engine < NPU_ENGINES; engine++)
+    for (unsigned other = 0; other < NPU_ENGINES; other++) npu_await(engine, other, npu_hazards.issued[other] - NPU_HAZARD_WINDOW);
+}
+
+/* ---- On-chip spaces ---- */
+
+/* Cuts a segment in two at `address`, and returns the second part. If the map is full, it returns the whole. A command
+ * then counts as touching more than it does, which can only add waits. */
+static struct npu_segment *split(struct npu_map *map, struct npu_segment *segment, uint32_t address) {
+  struct npu_segment *second = map->spare;
+  if (second) map->spare = second->next;
+  else if (map->used < NPU_SEGMENTS) second = &map->others[map->used++];
+  else return segment;
+  *second = *segment;
+  second->begin = address;
+  return segment->next = second;
+}
+
+struct npu_segment *npu_hazards_reshape(enum npu_engine engine, struct npu_map *map, struct npu_segment *segment,
+                                        struct npu_range range) {
+  if (segment->begin < range.begin) segment = split(map, segment, range.begin);
+  for (struct npu_segment *part = segment;; part = segment->next) {
+    if (part->next->begin > range.end) split(map, part, range.end);
+    if (part->engine != engine) npu_await(engine, part->engine, part->count);
+    if (part != segment) {
+      segment->next = part->next;
+      part->next = map->spare;
+      map->spare = part;
+    }
+    if (segment->next->begin >= range.end) return segment;
+  }
+}
+
+/* ---- Main memory ---- */
 
 /* Two tiles of one matrix may lie side by side: their ranges overlap, and their bytes do not. */
-static bool side_by_side(const struct npu_footprint *a, const struct npu_footprint *b) {
+static bool side_by_side(const struct npu_extent *a, const struct npu_extent *b) {
   if (a->stride == 0 || a->stride != b->stride) return false;
-  uint32_t a_column = a->ranges[NPU_MEMORY].begin % a->stride;
-  uint32_t b_column = b->ranges[NPU_MEMORY].begin % a->stride;
+  uint32_t a_column = a->range.begin % a->stride, b_column = b->range.begin % a->stride;
   uint32_t distance = b_column - a_column + (b_column < a_column ? a->stride : 0);
   return a->width <= distance && b->width <= a->stride - distance;
 }
 
-static bool conflict(const struct npu_footprint *a, const struct npu_footprint *b) {
-  for (int space = 0; space < NPU_MEMORY; space++)
-    if (overlap(a->ranges[space], b->ranges[space])) return true;
-  return overlap(a->ranges[NPU_MEMORY], b->ranges[NPU_MEMORY]) && !side_by_side(a, b);
-}
-
-/* The first command that is still in `recent` and may not have completed. */
-static uint64_t window_start(const struct npu_history *history) {
-  bool all_recent = history->issued - history->drained <= NPU_HAZARD_WINDOW;
-  return all_recent ? history->drained : history->issued - NPU_HAZARD_WINDOW;
-}
-
-/* How many of `other`'s commands must complete first, given that `awaited` will have. */
-static uint64_t commands_to_await(const struct npu_history *other, uint64_t awaited,
-                                  const struct npu_footprint *footprint) {
-  uint64_t least = awaited > window_start(other) ? awaited : window_start(other);
-  uint64_t count = other->issued;
-  while (count > least && !conflict(&other->recent[(count - 1) % NPU_HAZARD_WINDOW], footprint)) count--;
-  return count;
-}
-
-static struct npu_range hull(struct npu_range a, struct npu_range b) {
-  if (a.end == 0) return b;
-  return (struct npu_range){a.begin < b.begin ? a.begin : b.begin, a.end > b.end ? a.end : b.end};
-}
-
-void npu_hazards_order(struct npu_history histories[NPU_ENGINES], enum npu_engine engine,
-                       const struct npu_footprint *footprint, struct npu_header *header) {
-  struct npu_history *own = &histories[engine];
-  for (unsigned i = 0; i < NPU_ENGINES - 1; i++) {
-    own->awaited[i] = commands_to_await(&histories[(engine + 1 + i) % NPU_ENGINES], own->awaited[i], footprint);
-    header->waits[i] = (uint16_t)own->awaited[i];
+void npu_hazards_search(enum npu_engine engine, enum npu_engine other, const struct npu_extent *extent,
+                        struct npu_clearing *clearing) {
+  uint32_t *awaited = &npu_hazards.awaited[engine][other];
+  npu_await(engine, other, npu_hazards.issued[other] - NPU_HAZARD_WINDOW);
+  *clearing = (struct npu_clearing){{0, UINT32_MAX}, extent->range.begin};
+  for (uint32_t count = npu_hazards.issued[other]; count != *awaited; count--) {
+    const struct npu_extent *earlier = &npu_hazards.recent[other][count % NPU_HAZARD_WINDOW];
+    if (npu_overlap(earlier->range, extent->range) && !side_by_side(earlier, extent)) {
+      *awaited = count;
+      return;
+    }
+    npu_shrink(clearing, earlier->range);
   }
-
-  struct npu_footprint *slot = &own->recent[own->issued % NPU_HAZARD_WINDOW];
-  if (own->issued - own->drained >= NPU_HAZARD_WINDOW) own->older = hull(own->older, slot->ranges[NPU_MEMORY]);
-  *slot = *footprint;
-  own->issued++;
 }
 
-bool npu_hazards_touch(const struct npu_history *history, struct npu_range memory) {
-  for (uint64_t i = window_start(history); i < history->issued; i++)
-    if (overlap(history->recent[i % NPU_HAZARD_WINDOW].ranges[NPU_MEMORY], memory)) return true;
-  return overlap(history->older, memory);
-}
-
-void npu_hazards_drain(struct npu_history *history) {
-  history->drained = history->issued;
-  history->older = (struct npu_range){0, 0};
+bool npu_hazards_touch(enum npu_engine engine, struct npu_range memory) {
+  uint32_t issued = npu_hazards.issued[engine];
+  for (uint32_t age = 0; age < issued - npu_hazards.drained[engine] && age < NPU_HAZARD_WINDOW; age++)
+    if (npu_overlap(npu_hazards.recent[engine][(issued - age) % NPU_HAZARD_WINDOW].range, memory)) return true;
+  return npu_overlap(npu_hazards.older[engine], memory);
 }

@@ -2,35 +2,24 @@
 
 #include <stddef.h>
 
-#include "board.h"
 #include "registers.h"
 
 #define OFFSET(name) ((uint32_t)offsetof(npu_registers_t, name))
 #define GET(value, field) (((value) & NPU_REGISTERS__##field##_bm) >> NPU_REGISTERS__##field##_bp)
 #define PUT(value, field) (((uint32_t)(value) << NPU_REGISTERS__##field##_bp) & NPU_REGISTERS__##field##_bm)
 
-/* Commands go out in batches, each closed by a mark. A batch whose mark is collected has left the
- * rings, so the batches in flight and the open one cannot overrun them.
- */
+/* A batch whose mark is collected has left the rings, so the batches in flight and the open one cannot overrun them. */
 _Static_assert((NPU_MARKS_HELD + 1) * (NPU_BATCH_COMMANDS + 2) < NPU_RING_SLOTS, "the rings hold every batch");
 
 enum { RESTART_POLLS = 1 << 20 };
 
-struct batch {
-  int64_t op;
-  uint32_t commands; /* extensions count too */
-};
-
-static struct npu_geometry geometry;
-static struct npu_slot *rings; /* NULL until the device is open */
-static int64_t expected_dim;   /* 0 if the program has not said */
+struct npu_queue npu_queue;
+static int64_t expected_dim; /* 0 if the program has not said */
 
 /* All zeros match hardware that has just been reset. */
 static struct {
-  uint32_t tails[NPU_ENGINES];
-  struct npu_history histories[NPU_ENGINES];
   union npu_command extended[NPU_ENGINES]; /* the latest command that had an extension */
-  struct batch open, in_flight[NPU_MARKS_HELD];
+  struct npu_batch in_flight[NPU_MARKS_HELD];
   uint32_t closed, collected;           /* counts of batches */
   uint32_t counters[NPU_COMMAND_BYTES]; /* at the last mark collected */
 } driver;
@@ -40,6 +29,8 @@ void npu_reset(void) {
   for (uint32_t polls = 0; GET(npu_board_read(OFFSET(STATUS)), STATUS__RESTARTING); polls++)
     if (polls == RESTART_POLLS) npu_board_fail("a reset", "cannot end, because memory does not answer");
   __builtin_memset(&driver, 0, sizeof driver);
+  npu_queue = (struct npu_queue){.geometry = npu_queue.geometry, .rings = npu_queue.rings};
+  npu_hazards_reset();
 }
 
 static const char *dim_name(int64_t dim, const char *const names[6]) {
@@ -53,33 +44,33 @@ static const char *dim_name(int64_t dim, const char *const names[6]) {
                                               text "dim = 8", text "dim = 16", text "dim = 32"}
 
 static void check_dim(void) {
-  if (expected_dim && expected_dim != geometry.dim)
+  if (expected_dim && expected_dim != npu_queue.geometry.dim)
     npu_board_fail(dim_name(expected_dim, DIM_NAMES("the program was compiled for ")),
-                   dim_name(geometry.dim, DIM_NAMES("but the device has ")));
+                   dim_name(npu_queue.geometry.dim, DIM_NAMES("but the device has ")));
 }
 
 void npu_expect_dim(int64_t dim) {
   expected_dim = dim;
-  if (rings) check_dim();
+  if (npu_queue.rings) check_dim();
 }
 
-const struct npu_geometry *npu_queue_geometry(void) {
-  if (rings) return &geometry;
+void npu_queue_open(void) {
+  if (npu_queue.rings) return;
+  npu_hazards_reset();
   if (npu_board_read(OFFSET(QUEUES))) npu_reset(); /* An earlier program has used the device. */
 
   uint32_t sizes = npu_board_read(OFFSET(GEOMETRY));
   uint32_t dim = 1u << GET(sizes, GEOMETRY__DIM);
   uint32_t scratchpad = 1u << GET(sizes, GEOMETRY__SCRATCHPAD);
   uint32_t vectors = (1u << GET(sizes, GEOMETRY__ACCUMULATOR)) / (4 * dim);
-  geometry = (struct npu_geometry){dim, {[NPU_ACCUMULATORS] = vectors}};
-  for (enum npu_bank bank = 0; bank < NPU_BANKS; bank++) geometry.sizes[bank] = npu_bank_bytes(scratchpad, bank);
+  npu_queue.geometry = (struct npu_geometry){dim, {[NPU_ACCUMULATORS] = vectors}};
+  for (enum npu_bank bank = 0; bank < NPU_BANKS; bank++) npu_queue.geometry.sizes[bank] = npu_bank_bytes(scratchpad, bank);
   check_dim();
 
   uint32_t bytes = NPU_ENGINES * NPU_RING_SLOTS * NPU_SLOT_BYTES;
   uint32_t address = (uint32_t)npu_allocate(bytes);
-  rings = npu_board_map(address, bytes);
+  npu_queue.rings = npu_board_map(address, bytes);
   npu_board_write(OFFSET(QUEUES), address);
-  return &geometry;
 }
 
 static _Noreturn void fail_with(uint32_t status) {
@@ -104,7 +95,7 @@ static void collect_batch(void) {
     if (GET(status, STATUS__ERROR)) fail_with(status);
   } while (!GET(status, STATUS__MARKED));
 
-  const struct batch *batch = &driver.in_flight[driver.collected++ % NPU_MARKS_HELD];
+  const struct npu_batch *batch = &driver.in_flight[driver.collected++ % NPU_MARKS_HELD];
   uint32_t share[NPU_COUNTERS];
   for (uint32_t i = 0; i < NPU_COMMAND_BYTES; i++) {
     uint32_t value = npu_board_read(OFFSET(BUSY) + 4 * i);
@@ -116,12 +107,7 @@ static void collect_batch(void) {
   npu_board_account(batch->op, share);
 }
 
-static struct npu_slot *next_slot(enum npu_engine engine) {
-  return &rings[engine * NPU_RING_SLOTS + driver.tails[engine]++ % NPU_RING_SLOTS];
-}
-
-/* Queues the part of a command that lies beyond its slot, unless that is all zeros or the engine has it already. */
-static void extend(enum npu_engine engine, union npu_command *command) {
+void npu_queue_extend(enum npu_engine engine, union npu_command *command) {
   uint32_t used = 0, changed = 0;
   for (unsigned i = NPU_SLOT_BYTES / 4; i < NPU_LONGEST_COMMAND / 4; i++) {
     used |= command->words[i];
@@ -130,11 +116,11 @@ static void extend(enum npu_engine engine, union npu_command *command) {
   command->header.extended = used != 0;
   if (!used || !changed) return;
 
-  struct npu_slot *slot = next_slot(engine);
+  struct npu_slot *slot = npu_queue_next_slot(engine);
   *slot = (struct npu_slot){.header.opcode = NPU_OP_EXTEND};
   __builtin_memcpy(slot->rest, command->bytes + NPU_SLOT_BYTES, NPU_LONGEST_COMMAND - NPU_SLOT_BYTES);
   driver.extended[engine] = *command;
-  driver.open.commands++;
+  npu_queue.open.commands++;
 }
 
 /* Marks the open batch's end in every ring, and hands it to the hardware. */
@@ -146,33 +132,30 @@ static void close_batch(bool drain) {
     if (drain && engine == NPU_COMPUTE_ENGINE) {
       mark.header.flags = NPU_MARK_DRAINS;
       for (unsigned i = 0; i < NPU_ENGINES - 1; i++)
-        mark.header.waits[i] = (uint16_t)driver.histories[(engine + 1 + i) % NPU_ENGINES].issued;
+        mark.header.waits[i] = (uint16_t)npu_hazards.issued[(engine + 1 + i) % NPU_ENGINES];
     }
-    *next_slot(engine) = mark;
+    *npu_queue_next_slot(engine) = mark;
   }
-  driver.in_flight[driver.closed++ % NPU_MARKS_HELD] = driver.open;
-  driver.open.commands = 0;
-  npu_board_write(OFFSET(DOORBELL), PUT(driver.tails[NPU_LOAD_ENGINE], DOORBELL__LOAD) |
-                                        PUT(driver.tails[NPU_COMPUTE_ENGINE], DOORBELL__COMPUTE) |
-                                        PUT(driver.tails[NPU_STORE_ENGINE], DOORBELL__STORE));
+  driver.in_flight[driver.closed++ % NPU_MARKS_HELD] = npu_queue.open;
+  npu_queue.open.commands = 0;
+  npu_board_write(OFFSET(DOORBELL), PUT(npu_queue.tails[NPU_LOAD_ENGINE], DOORBELL__LOAD) |
+                                        PUT(npu_queue.tails[NPU_COMPUTE_ENGINE], DOORBELL__COMPUTE) |
+                                        PUT(npu_queue.tails[NPU_STORE_ENGINE], DOORBELL__STORE));
 }
 
 /* A batch is closed only by the command after it, or by a drain. So while anything runs, one is open. */
-void npu_queue_submit(enum npu_engine engine, union npu_command *command, const struct npu_footprint *footprint) {
-  int64_t op = npu_board_current_op();
-  if (driver.open.commands >= NPU_BATCH_COMMANDS || (driver.open.commands && driver.open.op != op)) close_batch(false);
-  driver.open.op = op;
-  driver.open.commands++;
-  npu_hazards_order(driver.histories, engine, footprint, &command->header);
-  extend(engine, command);
-  __builtin_memcpy(next_slot(engine), command, NPU_SLOT_BYTES);
+void npu_queue_next_batch(int64_t op) {
+  npu_queue_open();
+  if (npu_queue.open.commands) close_batch(false);
+  npu_queue.open.op = op;
+  npu_hazards_age();
 }
 
 void npu_synchronize(void) {
-  if (driver.open.commands == 0) return;
+  if (npu_queue.open.commands == 0) return;
   close_batch(true);
   while (driver.collected != driver.closed) collect_batch();
-  for (enum npu_engine engine = 0; engine < NPU_ENGINES; engine++) npu_hazards_drain(&driver.histories[engine]);
+  npu_hazards_drain();
 }
 
 int64_t npu_allocate(int64_t bytes) {
@@ -191,8 +174,8 @@ static void *host_view(int64_t address, int64_t bytes, bool writing) {
   if (!view) npu_board_fail("a copy", "reaches beyond DMA memory");
 
   struct npu_range range = {(uint32_t)address, (uint32_t)(address + bytes)};
-  if (npu_hazards_touch(&driver.histories[NPU_STORE_ENGINE], range) ||
-      (writing && npu_hazards_touch(&driver.histories[NPU_LOAD_ENGINE], range)))
+  if (npu_hazards_touch(NPU_STORE_ENGINE, range) ||
+      (writing && npu_hazards_touch(NPU_LOAD_ENGINE, range)))
     npu_synchronize();
   return view;
 }

@@ -94,7 +94,7 @@ def test_bad_flags(tmp_path, arguments, message):
 def test_smallest_npu():
     report = systolab.synthesize("npu", settings=SMALLEST_NPU)
     rows = by_instance(report)
-    assert report.parameters == {name.upper(): value for name, value in SMALLEST_NPU.items()}
+    assert report.parameters.items() >= {name.upper(): value for name, value in SMALLEST_NPU.items()}.items()
     assert sum(row.dsps for row in rows.values() if row.module == "systolic_pe") == 4
     assert report.brams == sum(row.brams for row in rows.values() if row.module == "npu_sram") > 0
     assert not report.shortages

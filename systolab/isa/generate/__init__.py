@@ -14,7 +14,13 @@ from systolab.isa.generate import registers, spelling
 
 ROOT = Path(__file__).resolve().parents[3]
 
-_WHOLE = "rtl/npu/generated/npu_isa_pkg.sv", "runtime/npu/command.h", "runtime/npu/steps.c", "runtime/npu/model/rules.h"
+_WHOLE = (
+    "rtl/npu/generated/npu_isa_pkg.sv",
+    "runtime/npu/command.h",
+    "runtime/npu/packing.h",
+    "runtime/npu/steps.c",
+    "runtime/npu/model/rules.h",
+)
 _IN_PART = registers.SOURCE, "rtl/npu/npu_control.sv", "runtime/npu/npu.h", "runtime/npu/board.h", "docs/npu.md"
 _PART = re.compile(r"(?ms)^([^\n]*\bgenerated: (\w+)[^\n]*\n).*?^([^\n]*\bend generated)")
 
@@ -31,7 +37,7 @@ def generate() -> dict[Path, str]:
     )
     for module in (machine, fields, logarithm, steps, calls, encoding, spelling):
         templates.globals |= {name: value for name, value in vars(module).items() if not name.startswith("_")}
-    templates.filters["width_of"] = fields.width_of
+    templates.filters |= {"width_of": fields.width_of, "tuple": tuple}
     parts = templates.get_template("parts.jinja").module
 
     def refill(part: re.Match[str]) -> str:

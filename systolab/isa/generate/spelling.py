@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 
-from systolab.isa.fields import Bits, Field
+from systolab.isa.encoding import SLOT_BITS
+from systolab.isa.fields import Bits, Field, leaves, width_of
 from systolab.isa.step import Step
 
 _COLUMNS = 120
@@ -70,6 +71,24 @@ def c_member(field: Field) -> str:
     if bits.width in (8, 16, 32) and field.position % 8 == 0:
         return f"{'u' * (not bits.signed)}int{bits.width}_t {name}" + f"[{bits.count}]" * (bits.count > 1)
     return f"{'signed int' if bits.signed else 'uint32_t'} {name} : {bits.width}"
+
+
+def packed_words(command: type, owner: str) -> list[str]:
+    """A C expression for each word of a command, as far as a store's steps, which start at a whole word."""
+    fields = list(leaves(command))
+    end = next((field.position for field in fields if field.name.startswith("steps.")), None)
+    assert end is None or end % 32 == 0, "a store's steps must start at a multiple of 32 bits"
+    words: list[list[str]] = [[] for _ in range((end or max(width_of(command) + 31, SLOT_BITS)) // 32)]
+    for field in fields:
+        assert isinstance(field.kind, Bits)
+        width, count = field.kind.width, field.kind.count
+        for index in range(count if field.position < 32 * len(words) else 0):
+            value = f"NPU_LOW({owner}{field.name}{f'[{index}]' * (count > 1)}, {width})"
+            word, bit = divmod(field.position + index * width, 32)
+            words[word].append(f"{value} << {bit}" if bit else value)
+            if bit + width > 32:
+                words[word + 1].append(f"{value} >> {32 - bit}")
+    return [" | ".join(parts) or "0" for parts in words]
 
 
 def c_comment(text: str) -> str:

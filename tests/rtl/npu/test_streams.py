@@ -129,3 +129,16 @@ def test_a_broken_handshake_fires_an_assertion(plant_fault):
     target = smallest(2, 32, stall_seed=7)
     with pytest.raises(RunError, match="a read address changed before it was taken"):
         check(target, "verilator", *random_case(target, 0, 100), with_assertions)
+
+
+@pytest.mark.parametrize("backend", ["model", "verilator"])
+def test_more_buffers_than_the_driver_can_tell_apart_are_still_ordered(backend, rng):
+    """Each byte has a load of its own, and the bytes lie apart, so the driver's map of the bank fills up."""
+    program = [calls.Load(bank=calls.WEIGHTS, size=1)]
+    for step, offset in enumerate(rng.integers(0, 900, 1500) * 2):
+        program += [
+            calls.Load(bank=calls.INPUTS, offset=offset, address=step, size=1),
+            calls.Matmul(flags=calls.ACCUMULATE * (step > 0), m=1, k=1, n=1, a=offset, a_m_pitch=0, b_k_pitch=0),
+        ]
+    program.append(calls.Store(width=1, columns=1, address=0, x_stride=4))
+    check(smallest(2, 32), backend, program, rng.integers(1, 256, 1500, np.uint8))
