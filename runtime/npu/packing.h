@@ -25,6 +25,7 @@ struct npu_region_fields {
   uint32_t rows;
   uint32_t planes;
   uint32_t bytes;
+  uint32_t base;
   uint32_t reserved;
 };
 
@@ -78,7 +79,7 @@ __attribute__((always_inline)) static inline void npu_pack_load(union npu_comman
   command->words[3] = NPU_LOW(f.region.row_stride, 32);
   command->words[4] = NPU_LOW(f.region.plane_stride, 32);
   command->words[5] = NPU_LOW(f.region.rows, 16) | NPU_LOW(f.region.planes, 16) << 16;
-  command->words[6] = NPU_LOW(f.region.bytes, 24) | NPU_LOW(f.region.reserved, 8) << 24;
+  command->words[6] = NPU_LOW(f.region.bytes, 24) | NPU_LOW(f.region.base, 4) << 24 | NPU_LOW(f.region.reserved, 4) << 28;
   command->words[7] = NPU_LOW(f.offset, 24) | NPU_LOW(f.row_pitch, 24) << 24;
   command->words[8] = NPU_LOW(f.row_pitch, 24) >> 8 | NPU_LOW(f.plane_pitch, 24) << 16;
   command->words[9] = NPU_LOW(f.plane_pitch, 24) >> 16;
@@ -116,7 +117,7 @@ __attribute__((always_inline)) static inline void npu_pack_store(union npu_comma
   command->words[3] = NPU_LOW(f.region.row_stride, 32);
   command->words[4] = NPU_LOW(f.region.plane_stride, 32);
   command->words[5] = NPU_LOW(f.region.rows, 16) | NPU_LOW(f.region.planes, 16) << 16;
-  command->words[6] = NPU_LOW(f.region.bytes, 24) | NPU_LOW(f.region.reserved, 8) << 24;
+  command->words[6] = NPU_LOW(f.region.bytes, 24) | NPU_LOW(f.region.base, 4) << 24 | NPU_LOW(f.region.reserved, 4) << 28;
   command->words[7] = NPU_LOW(f.pixels, 16) | NPU_LOW(f.columns, 16) << 16;
 }
 
