@@ -9,9 +9,10 @@ from dataclasses import astuple, dataclass
 from typing import Any, Literal, cast
 
 from systolab.compiler.dialect.base import Standalone, verifier
+from systolab.compiler.dialect.fields import array_faults, integers, tensor_faults, view_faults, zero_point_faults
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ext, ir
-from systolab.compiler.ir.query import element_type, integer_range, rank, shaped_type, static_shape
+from systolab.compiler.ir.query import integer_range, rank, shaped_type, static_shape
 
 MAX_FACTOR = 2**16 - 1
 MAX_SHIFT = 31
@@ -28,8 +29,8 @@ class RequantizeOp(Standalone.Operation, name="requantize", traits=[ext.Pure]):
 
     @verifier
     def verify_region_invariants(self) -> Iterator[str]:
-        yield from _array_faults(self, clamp=3)
-        yield from _faults(self, Requantize.of(self))
+        yield from array_faults(self, clamp=3)
+        yield from view_faults(self, Requantize.of(self))
 
 
 class QuantizedAddOp(Standalone.Operation, name="quantized_add", traits=[ext.Pure]):
@@ -47,8 +48,8 @@ class QuantizedAddOp(Standalone.Operation, name="quantized_add", traits=[ext.Pur
 
     @verifier
     def verify_region_invariants(self) -> Iterator[str]:
-        yield from _array_faults(self, a_terms=3, b_terms=3, clamp=3)
-        yield from _faults(self, QuantizedAdd.of(self))
+        yield from array_faults(self, a_terms=3, b_terms=3, clamp=3)
+        yield from view_faults(self, QuantizedAdd.of(self))
 
 
 class PoolOp(Standalone.Operation, name="pool", traits=[ext.Pure]):
@@ -65,8 +66,8 @@ class PoolOp(Standalone.Operation, name="pool", traits=[ext.Pure]):
 
     @verifier
     def verify_region_invariants(self) -> Iterator[str]:
-        yield from _array_faults(self, image_terms=2, height=5, width=5)
-        yield from _faults(self, Pool.of(self))
+        yield from array_faults(self, image_terms=2, height=5, width=5)
+        yield from view_faults(self, Pool.of(self))
 
 
 @dataclass(frozen=True)
@@ -100,14 +101,14 @@ class Requantize:
         return Requantize(op.sums, op.scale, Clamp(*op.clamp))
 
     def emit(self) -> ir.Value:
-        return RequantizeOp(self.result_type(), self.sums, self.scale, _array(*astuple(self.clamp))).output
+        return RequantizeOp(self.result_type(), self.sums, self.scale, integers(*astuple(self.clamp))).output
 
     def result_type(self) -> ir.Type:
         return build.tensor_type(shaped_type(self.sums).shape, build.integer(8))
 
     def faults(self) -> Iterator[str]:
-        yield from _tensor_faults("sums", self.sums, "i32")
-        yield from _tensor_faults("scale", self.scale, "f32")
+        yield from tensor_faults("sums", self.sums, "i32")
+        yield from tensor_faults("scale", self.scale, "f32")
         if static_shape(self.scale) not in ((), static_shape(self.sums)[-1:]):
             yield f"needs one scale, or one for each position of the last axis, but has {self.scale.type}"
         yield from self.clamp.faults()
@@ -140,8 +141,8 @@ class QuantizedAdd:
         return QuantizedAdd(addend(op.a, *op.a_terms), addend(op.b, *op.b_terms), op.shift.value, Clamp(*op.clamp))
 
     def emit(self) -> ir.Value:
-        terms = [_array(side.unsigned, side.zero_point, side.factor) for side in (self.a, self.b)]
-        shift, clamp = ir.IntegerAttr.get(build.integer(64), self.shift), _array(*astuple(self.clamp))
+        terms = [integers(side.unsigned, side.zero_point, side.factor) for side in (self.a, self.b)]
+        shift, clamp = ir.IntegerAttr.get(build.integer(64), self.shift), integers(*astuple(self.clamp))
         return QuantizedAddOp(self.result_type(), self.a.tensor, self.b.tensor, *terms, shift, clamp).output
 
     def result_type(self) -> ir.Type:
@@ -149,8 +150,8 @@ class QuantizedAdd:
 
     def faults(self) -> Iterator[str]:
         for name, side in (("a", self.a), ("b", self.b)):
-            yield from _tensor_faults(name, side.tensor, "i8")
-            yield from _zero_point_faults(name, side.zero_point, side.unsigned)
+            yield from tensor_faults(name, side.tensor, "i8")
+            yield from zero_point_faults(name, side.zero_point, side.unsigned)
             if not 0 <= side.factor <= MAX_FACTOR:
                 yield f"needs the factor of {name} to be 0 to {MAX_FACTOR}, but it is {side.factor}"
         if self.a.tensor.type != self.b.tensor.type:
@@ -199,8 +200,8 @@ class Pool:
         return Pool(kind, op.image, bool(unsigned), Window(*op.height), Window(*op.width), zero_point)
 
     def emit(self) -> ir.Value:
-        terms = _array(self.unsigned, self.zero_point)
-        windows = [_array(*astuple(window)) for window in (self.height, self.width)]
+        terms = integers(self.unsigned, self.zero_point)
+        windows = [integers(*astuple(window)) for window in (self.height, self.width)]
         return PoolOp(self.result_type(), self.image, ir.StringAttr.get(self.kind), terms, *windows).output
 
     def result_type(self) -> ir.Type:
@@ -211,8 +212,8 @@ class Pool:
     def faults(self) -> Iterator[str]:
         if self.kind not in ("max", "sum"):
             yield f"needs its kind to be 'max' or 'sum', but it is '{self.kind}'"
-        yield from _tensor_faults("its image", self.image, "i8")
-        yield from _zero_point_faults("its image", self.zero_point, self.unsigned)
+        yield from tensor_faults("its image", self.image, "i8")
+        yield from zero_point_faults("its image", self.zero_point, self.unsigned)
         if rank(self.image) != 4:
             yield f"needs an image of rank 4, but it is {self.image.type}"
         for window, length in zip((self.height, self.width), shaped_type(self.image).shape[1:3], strict=True):
@@ -220,31 +221,3 @@ class Pool:
                 yield "needs positive sizes, strides and dilations, and no negative padding"
             if window.count(length) < 1:
                 yield "has a window that is larger than its padded image"
-
-
-def _array(*numbers: int) -> ir.Attribute:
-    return ir.DenseI64ArrayAttr.get([int(number) for number in numbers])
-
-
-def _array_faults(op: ir.OpView, **lengths: int) -> Iterator[str]:
-    for name, length in lengths.items():
-        attribute = op.attributes[name]
-        if not isinstance(attribute, ir.DenseI64ArrayAttr) or len(attribute) != length:
-            yield f"needs `{name}` to be an array<i64> of {length} numbers"
-
-
-def _faults(op: ir.OpView, view: Requantize | QuantizedAdd | Pool) -> Iterator[str]:
-    yield from view.faults()
-    if op.result.type != view.result_type():
-        yield f"needs its result to be {view.result_type()}, but it is {op.result.type}"
-
-
-def _tensor_faults(name: str, value: ir.Value, element: str) -> Iterator[str]:
-    if str(element_type(value)) != element or None in static_shape(value):
-        yield f"needs {name} to hold {element} and have a static shape, but it is {value.type}"
-
-
-def _zero_point_faults(name: str, zero_point: int, unsigned: bool) -> Iterator[str]:
-    least, most = integer_range(8, unsigned)
-    if not least <= zero_point <= most:
-        yield f"needs the zero point of {name} to be {least} to {most}, but it is {zero_point}"

@@ -10,6 +10,8 @@ from systolab.compiler.dialect.quantized import (
     Requantize,
     RequantizeOp,
 )
+from systolab.compiler.dialect.rows import Norm, NormOp, Softmax, SoftmaxOp, WideSum, WideSumOp
+from systolab.compiler.host import rows
 from systolab.compiler.host.windows import reduce_windows
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math, tensor
@@ -24,6 +26,9 @@ def run(root: ir.Operation) -> None:
         QuantizedAddOp.OPERATION_NAME: lambda op: _add(QuantizedAdd.of(op)),
         LookupOp.OPERATION_NAME: lambda op: _lookup(Lookup.of(op)),
         PoolOp.OPERATION_NAME: lambda op: _pool(Pool.of(op)),
+        SoftmaxOp.OPERATION_NAME: lambda op: rows.softmax(Softmax.of(op)),
+        NormOp.OPERATION_NAME: lambda op: rows.norm(Norm.of(op)),
+        WideSumOp.OPERATION_NAME: lambda op: rows.wide_sum(WideSum.of(op)),
     }
     for op in find(root, lowerings.__contains__):
         with ir.InsertionPoint(op), op.location:

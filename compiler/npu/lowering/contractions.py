@@ -96,7 +96,7 @@ class _Attempt:
             arrays["scales"] = self._scales(epilogue.scales)
             reads["scales"] = epilogue.scales, ()
         if epilogue.residual is not None:
-            arrays["residual"] = arrays["output"]
+            arrays["residual"] = replace(arrays["output"], element_bytes=1)
             reads["residual"] = epilogue.residual, ()
         if epilogue.table is not None:
             arrays["residual"] = Array((), (), 1)
@@ -108,6 +108,11 @@ class _Attempt:
                 raise
             return self._rearrange(misfit.operand).emit()
 
+        if epilogue.reductions:
+            # The row unit reduces along the columns, so they must be exactly the result's last axis.
+            if layer.columns != shape[-1] or (layer.columns != 1 and layer.output.n != layer.output_bytes):
+                raise Misfit
+            layer = replace(layer, reductions=epilogue.reductions)
         layer = replace(layer, input_unsigned=c.lhs.unsigned, weights_unsigned=c.rhs.unsigned)
         layer = replace(layer, input_zero=_zero_point(c.lhs), weight_zero=_zero_point(c.rhs))
         tensors = {name: value for name, (value, _) in reads.items()}

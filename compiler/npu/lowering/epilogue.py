@@ -31,6 +31,8 @@ class Epilogue:
     residual: ir.Value | None = None
     table: Array | None = None
     """As the residual bank holds it."""
+    reductions: tuple[tuple[Step, ...], ...] = ()
+    """The stores that come first, and each reduce every row. See `Layer.reductions`."""
 
     @staticmethod
     def passing_bytes(unsigned: bool, zero_point: int = 0) -> "Epilogue":
@@ -77,7 +79,7 @@ def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuT
     requantize = Requantize.of(op)
     clamp = isa.Clamp(zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high)
     if (scales := constant_array(requantize.scale)) is not None and scales.size and (scales == scales.flat[0]).all():
-        return epilogue.then(isa.Requantize(scale=_bits(scales.astype(float).flat[0])), clamp)
+        return epilogue.then(isa.Requantize(scale=float_bits(scales.astype(float).flat[0])), clamp)
     if not static_shape(requantize.scale):
         return None
     return replace(epilogue.then(isa.Requantize(per_column=True), clamp), scales=requantize.scale)
@@ -91,7 +93,7 @@ def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) 
     own, other = (add.a, add.b) if add.a.tensor == value else (add.b, add.a)
     # If both operands come from layers, the later layer does the add: the other's result is in memory by then.
     rival = producer(source_of(other.tensor), RequantizeOp)
-    if rival and (path := _path_to_only_user(rival.result)) and isinstance(path[-1], QuantizedAddOp):
+    if rival and (path := path_to_only_user(rival.result)) and isinstance(path[-1], QuantizedAddOp):
         return None
     least, most = integer_range(8, own.unsigned)
     return epilogue.adding(add, own, other) if least <= before.low <= before.high <= most else None
@@ -123,7 +125,7 @@ def epilogue_of(value: ir.Value, target: NpuTarget, start: Epilogue | None = Non
     """
     epilogue = start or Epilogue()
     for matcher in _MATCHERS:
-        path = _path_to_only_user(value)
+        path = path_to_only_user(value)
         operand = path[-2].result if len(path) > 1 else value
         if path and None not in static_shape(operand) and (longer := matcher(epilogue, path[-1], operand, target)):
             epilogue, value = replace(longer, ops=epilogue.ops + path), path[-1].result
@@ -137,7 +139,7 @@ def source_of(value: ir.Value) -> ir.Value:
     return value
 
 
-def _path_to_only_user(value: ir.Value) -> tuple[ir.OpView, ...]:
+def path_to_only_user(value: ir.Value) -> tuple[ir.OpView, ...]:
     """The reshapes by which `value` reaches its only user, and that user, if they are all in its block."""
     block, path = expect(value.owner, ir.OpView).operation.block, []
     while len(found := set(users(value))) == 1 and (user := found.pop()).operation.block == block:
@@ -148,5 +150,5 @@ def _path_to_only_user(value: ir.Value) -> tuple[ir.OpView, ...]:
     return ()
 
 
-def _bits(scale: float) -> int:
+def float_bits(scale: float) -> int:
     return int(np.float32(scale).view(np.uint32))

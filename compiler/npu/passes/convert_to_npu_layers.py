@@ -1,4 +1,4 @@
-"""Claim contractions, pools and elementwise operations for `npu`, each with what its output stage can fuse.
+"""Claim contractions, pools, and operations on elements or rows for `npu`, each with what its output stage can fuse.
 
 Each becomes one or more `standalone.npu_layer`, between uploads of its operands and a download of its result.
 """
@@ -9,12 +9,13 @@ from functools import partial
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import Pool, PoolOp, QuantizedAdd, QuantizedAddOp, RequantizeOp
+from systolab.compiler.dialect.rows import NormOp, SoftmaxOp, WideSumOp
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.faults import working_on
 from systolab.compiler.ir.origin import describe, keep_on_host, origin_of
 from systolab.compiler.ir.query import expect, find, replace_op, static_shape
-from systolab.compiler.npu.lowering import contractions, tables
-from systolab.compiler.npu.lowering.epilogue import RESHAPES, Epilogue, epilogue_of
+from systolab.compiler.npu.lowering import contractions, rows, tables
+from systolab.compiler.npu.lowering.epilogue import RESHAPES, Epilogue, epilogue_of, path_to_only_user, source_of
 from systolab.compiler.npu.lowering.layers import emit_elementwise, emit_pool, pool_start
 from systolab.compiler.placement import report_rows
 from systolab.isa.calls import MAX_COUNT
@@ -39,6 +40,9 @@ def run(root: ir.Operation, *, target: Target | None = None) -> None:
         if 0 not in static_shape(lookup.result):
             with working_on(lookup):
                 _convert_lookup(lookup, npu)
+    for op in find(root, SoftmaxOp, NormOp, WideSumOp):
+        with working_on(op):
+            _convert_rows(op, npu)
     for op in find(root, RequantizeOp):
         keep_on_host(op, "the npu requantizes sums only on their way out of the array")
 
@@ -47,8 +51,28 @@ def _convert_contraction(op: ContractionOp, target: NpuTarget) -> None:
     c, origin, epilogue = Contraction.of(op), origin_of(op), epilogue_of(op.result, target)
     if c.is_empty:
         _claim(op, Epilogue(), lambda: c.init)
+    elif _fuse_rows(op, target):
+        return
     elif not epilogue.ops or not _claim(op, epilogue, lambda: contractions.emit_fused(c, epilogue, origin)):
         _claim(op, Epilogue(), lambda: contractions.emit(c, origin))
+
+
+def _fuse_rows(op: ContractionOp, target: NpuTarget) -> bool:
+    """Claim a contraction together with the operation on rows that alone takes its sums, if that is possible."""
+    path = path_to_only_user(op.result)
+    if not path or not isinstance(taker := path[-1], rows.RowOp) or rows.why_not(target):
+        return False
+    if list(taker.operands).count(taker.values) > 1 or source_of(taker.values) != op.result:
+        return False
+    return _claim(op, Epilogue(ops=path), partial(rows.emit_fused, Contraction.of(op), path, origin_of(op), target))
+
+
+def _convert_rows(op: ir.OpView, target: NpuTarget) -> None:
+    assert isinstance(op, rows.RowOp)
+    if reason := rows.why_not(target):
+        keep_on_host(op, reason)
+    else:
+        _claim(op, Epilogue(), partial(rows.emit_alone, op, origin_of(op)))
 
 
 def _convert_pool(op: PoolOp, target: NpuTarget) -> None:
