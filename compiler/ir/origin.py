@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.query import Op, expect
 
+_FLAGS = "overhead", "claimed", "pinned"
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -24,16 +26,19 @@ class Origin:
     """Whether the compiler added it, so that its multiply-adds do not count as the program's."""
     is_claimed: bool = False
     """Whether it is an accelerator's work, which the report lists already."""
+    is_pinned: bool = False
+    """Whether the user's placement keeps it on the host."""
 
     def location(self) -> ir.Location:
         fields = {"name": self.name} | ({"reason": self.reason} if self.reason else {})
-        fields |= {flag: "" for flag, on in (("overhead", self.is_overhead), ("claimed", self.is_claimed)) if on}
+        flags = self.is_overhead, self.is_claimed, self.is_pinned
+        fields |= {flag: "" for flag, on in zip(_FLAGS, flags, strict=True) if on}
         metadata = ir.DictAttr.get({key: ir.StringAttr.get(text) for key, text in fields.items()})
         return ir.Location.fused([self.place], metadata)
 
     def host_work(self, name: str, reason: str) -> ir.Location:
         """The location for work that the host does on this operation's behalf, which gets its own row."""
-        return Origin(name, self.place, reason, is_overhead=True).location()
+        return Origin(name, self.place, reason, is_overhead=True, is_pinned=self.is_pinned).location()
 
 
 def origin_of(op: Op) -> Origin:
@@ -68,7 +73,7 @@ def _find_origin(location: ir.Location) -> Origin | None:
             continue
         if isinstance(name := fields["name"], ir.StringAttr):
             reason = expect(fields["reason"], ir.StringAttr).value if "reason" in fields else None
-            return Origin(name.value, part.locations[0], reason, "overhead" in fields, "claimed" in fields)
+            return Origin(name.value, part.locations[0], reason, *(flag in fields for flag in _FLAGS))
     return None
 
 

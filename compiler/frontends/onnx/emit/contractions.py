@@ -79,6 +79,8 @@ def matmul(node: Node, lhs: Tensor, rhs: Tensor, lhs_zero: Tensor, rhs_zero: Ten
         axes = [axis for axis, length in enumerate(tensor.shape) if axis not in batch or length == shape[axis]]
         tensor = tensor.reshaped([tensor.shape[axis] for axis in axes])
         order = tensor.layout.axis_order()
+        if not tensor.transposed(order).layout.is_row_major:  # The elements move in any case, as when heads are joined.
+            order.sort()
         subscripts = access(loops[axes[axis]] for axis in order)
         return _factor(tensor.transposed(order), subscripts, zero_point.with_rank(len(shape)), loops)
 
