@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from systolab.compiler.frontends import mlir, onnx
+from systolab.compiler.frontends import mlir, onnx, tflite
 from systolab.compiler.frontends.base import Imported, Request
 from systolab.compiler.frontends.mlir.source import read_file
-from systolab.compiler.frontends.onnx.foreign import explain_foreign
+from systolab.compiler.frontends.onnx.foreign import explain_foreign, is_tflite
 from systolab.errors import InputError
 
 
@@ -17,6 +17,8 @@ def load(source: object, request: Request) -> Imported:
     if isinstance(source, bytes):
         return mlir.load(source, "<bytes>", request)
     if isinstance(source, Path):
+        if source.suffix.lower() == ".tflite" or is_tflite(source):
+            return tflite.load(source, request)
         if source.suffix.lower() == ".onnx":
             return onnx.load(source, request)
         if explanation := explain_foreign(source):

@@ -7,9 +7,7 @@ LFS_POINTER = (
     "is a Git LFS pointer, not the data itself. Run `git lfs pull` in its repository, or download the file itself"
 )
 
-_TFLITE = (
-    "is a TensorFlow Lite model. Convert it to ONNX: `python -m tf2onnx.convert --tflite FILE --output model.onnx`"
-)
+_TFLITE = "is a TFLite model, not an ONNX model"
 _PYTORCH = (
     "is a PyTorch file, which systolab does not open because loading one can run code. "
     "Load the model in PyTorch and save it as ONNX with `torch.onnx.export`"
@@ -23,7 +21,7 @@ _TENSORFLOW = (
 _WEIGHTS = "holds weights but no graph. Load them into their model and export that to ONNX"
 _ORT = "is in ONNX Runtime's own format. Use the .onnx file that it was made from"
 _WEB_PAGE = "is a web page, not a model. Download the raw file instead of the page that shows it"
-_ARCHIVE = "is an archive. Unpack it, and give systolab the .onnx file inside"
+_ARCHIVE = "is an archive. Unpack it, and give systolab the .onnx or .tflite file inside"
 
 _SIGNATURES = (
     (0, b"version https://git-lfs", LFS_POINTER),
@@ -40,7 +38,6 @@ _SIGNATURES = (
     (0, b"\x1f\x8b", _ARCHIVE),
 )
 _SUFFIXES = {
-    ".tflite": _TFLITE,
     ".ort": _ORT,
     ".pb": _TENSORFLOW,
     ".safetensors": f"is a safetensors file, which {_WEIGHTS}",
@@ -54,6 +51,10 @@ def explain_foreign(path: Path) -> str | None:
     """A message for the user if the file is of a known kind that systolab cannot run. Contents count before suffix."""
     explanation = _by_contents(path) or _SUFFIXES.get(path.suffix.lower())
     return f"{path} {explanation}" if explanation else None
+
+
+def is_tflite(path: Path) -> bool:
+    return _by_contents(path) == _TFLITE
 
 
 def is_lfs_pointer(path: Path) -> bool:

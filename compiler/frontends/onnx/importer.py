@@ -36,14 +36,18 @@ class Graph:
 
 
 def import_model(path: Path, request: Request) -> Imported:
-    graph, refusals = read_graph(path, request), Refusals()
+    return import_graph(read_graph(path, request), path, request, Refusals(), _FLOAT_MODEL)
+
+
+def import_graph(graph: Graph, path: Path, request: Request, refusals: Refusals, float_notice: str) -> Imported:
+    """The TFLite frontend ends here too. `float_notice` is shown if no layer of the model is quantized."""
     outputs = {**(_layer_results(graph) if request.expose_layers else {}), **graph.outputs}
     module = emit_module(graph.inputs, graph.nodes, list(outputs.values()), refusals)
     refusals.raise_any(path)
     ports = (tuple(Port(name, v.dtype, v.shape) for name, v in values.items()) for values in (graph.inputs, outputs))
     multiplies = any(node.op in ("Conv", "ConvTranspose", "MatMul") for node in graph.nodes)
     is_float_model = multiplies and not any(map(is_layer, graph.nodes))
-    return Imported(module, Signature(ENTRY, *ports), (_FLOAT_MODEL,) if is_float_model else ())
+    return Imported(module, Signature(ENTRY, *ports), (float_notice,) if is_float_model else ())
 
 
 def read_graph(path: Path, request: Request) -> Graph:
@@ -95,6 +99,9 @@ def _refused_inputs(graph: onnx.GraphProto, refusals: Refusals) -> dict[str, Val
 def _layer_results(graph: Graph) -> dict[str, Value]:
     """The last value of each layer, under the layer's name."""
     inner = {node[0].node for node in graph.nodes if node.op == Own.REQUANTIZE}
+    rescales = [node for node in graph.nodes if node.op == Own.FIXED_RESCALE]
+    last = {node.source: node for node in rescales}
+    inner |= {node for node in graph.nodes if last.get(node.source, node) is not node}
     results: dict[str, Value] = {}
     for node in graph.nodes:
         if is_layer(node) and node not in inner:

@@ -1,5 +1,6 @@
 """Lower the quantized operations, such as `standalone.requantize`, to `linalg.generic`, for the host."""
 
+from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import (
     Addend,
@@ -12,6 +13,7 @@ from systolab.compiler.dialect.quantized import (
 )
 from systolab.compiler.dialect.rows import Norm, NormOp, Softmax, SoftmaxOp, WideSum, WideSumOp
 from systolab.compiler.host import rows
+from systolab.compiler.host.fixed_point import lower_rescale
 from systolab.compiler.host.windows import reduce_windows
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math, tensor
@@ -25,6 +27,7 @@ def run(root: ir.Operation) -> None:
         RequantizeOp.OPERATION_NAME: lambda op: _requantize(Requantize.of(op)),
         QuantizedAddOp.OPERATION_NAME: lambda op: _add(QuantizedAdd.of(op)),
         LookupOp.OPERATION_NAME: lambda op: _lookup(Lookup.of(op)),
+        RescaleOp.OPERATION_NAME: lambda op: lower_rescale(Rescale.of(op)),
         PoolOp.OPERATION_NAME: lambda op: _pool(Pool.of(op)),
         SoftmaxOp.OPERATION_NAME: lambda op: rows.softmax(Softmax.of(op)),
         NormOp.OPERATION_NAME: lambda op: rows.norm(Norm.of(op)),

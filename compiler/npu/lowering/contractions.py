@@ -92,9 +92,8 @@ class _Attempt:
         shape = [sizes[loop] for loop in loops_in(written)]
         arrays = {name: _array(*read, sizes, c.padding if name == "input" else ()) for name, read in reads.items()}
         arrays["output"] = Array(list(map(number, shape)), written, epilogue.element_bytes)
-        if epilogue.scales is not None:
-            arrays["scales"] = self._scales(epilogue.scales)
-            reads["scales"] = epilogue.scales, ()
+        for name, value in epilogue.per_channel().items():
+            arrays[name], reads[name] = self._per_channel(value), (value, ())
         if epilogue.residual is not None:
             arrays["residual"] = replace(arrays["output"], element_bytes=1)
             reads["residual"] = epilogue.residual, ()
@@ -135,12 +134,12 @@ class _Attempt:
             reads[name] = self._in_order(*reads[name])[0]
         return reads
 
-    def _scales(self, scales: ir.Value) -> Array:
+    def _per_channel(self, scales: ir.Value) -> Array:
         """The scales lie along the last axis of a reshaped result. That axis must merge the result's last axes."""
         shape = shaped_type(self.c.init).shape
         for axis in reversed(range(len(shape))):
             if prod(shape[axis:]) == shaped_type(scales).shape[0]:
-                return Array(shape[axis:], self.c.subscripts[axis:], 4)
+                return Array(shape[axis:], self.c.subscripts[axis:], bits(scales) // 8)
         raise Misfit
 
     def _rearrange(self, operand: str) -> "_Attempt":

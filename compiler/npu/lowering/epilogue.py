@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp, Scaling
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import Addend, QuantizedAdd, QuantizedAddOp, Requantize, RequantizeOp
 from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.constants import constant_array
+from systolab.compiler.ir.constants import constant_array, tensor_constant
 from systolab.compiler.ir.query import expect, integer_range, producer, static_shape, users
 from systolab.compiler.npu.lowering import tables
 from systolab.isa import steps as isa
+from systolab.isa.machine import Unit
 from systolab.isa.step import Step
 from systolab.signature import Array
 from systolab.target.npu import NpuTarget
@@ -33,6 +35,8 @@ class Epilogue:
     """As the residual bank holds it."""
     reductions: tuple[tuple[Step, ...], ...] = ()
     """The stores that come first, and each reduce every row. See `Layer.reductions`."""
+    scaling: Scaling | None = None
+    """A multiplier and a shift for each position of the rescaled tensor's last axis. They take both of the banks."""
 
     @staticmethod
     def passing_bytes(unsigned: bool, zero_point: int = 0) -> "Epilogue":
@@ -46,6 +50,34 @@ class Epilogue:
 
     def then(self, *steps: Step) -> "Epilogue":
         return replace(self, steps=self.steps + steps)
+
+    @property
+    def channels(self) -> int | None:
+        """For how many positions of the last axis it has a scale each."""
+        if self.scales is not None:
+            return static_shape(self.scales)[0]
+        return len(self.scaling.shifts) if self.scaling else None
+
+    def per_channel(self) -> dict[str, ir.Value]:
+        """The tensors that have a value for each of `channels`, by the names of a layer's operands."""
+        if self.scaling is None:
+            return {} if self.scales is None else {"scales": self.scales}
+        multipliers, shifts = np.array(self.scaling.multipliers, np.int32), np.array(self.scaling.shifts, np.int8)
+        return {"scales": tensor_constant(multipliers), "residual": tensor_constant(shifts)}
+
+    @staticmethod
+    def rescaling(op: Rescale) -> "Epilogue":
+        """The steps of a fixed-point rescaling, apart from its addend, which is a layer's bias."""
+        scaling, clamp = op.scaling, op.clamp
+        steps: list[Step] = [isa.Shift(bits=op.left_shift)] if op.left_shift else []
+        if not scaling.is_uniform:
+            steps.append(isa.Rescale(per_column=True, rounds_twice=scaling.rounds_twice))
+        elif scaling.left_shift != 0:
+            multiplier, shift = scaling.multipliers[0], scaling.shifts[0]
+            steps.append(isa.Rescale(multiplier=multiplier, shift=shift, rounds_twice=scaling.rounds_twice))
+        if clamp:
+            steps.append(isa.Clamp(zero=clamp.zero_point, low=clamp.low, high=clamp.high))
+        return Epilogue(tuple(steps), scaling=None if scaling.is_uniform else scaling)
 
     def adding(self, add: QuantizedAdd, own: Addend, other: Addend) -> "Epilogue":
         step: isa.Add = isa.Add(
@@ -74,7 +106,7 @@ class Epilogue:
 
 
 def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
-    if not isinstance(op, RequantizeOp):
+    if not isinstance(op, RequantizeOp) or epilogue.steps:
         return None
     requantize = Requantize.of(op)
     clamp = isa.Clamp(zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high)
@@ -83,6 +115,13 @@ def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuT
     if not static_shape(requantize.scale):
         return None
     return replace(epilogue.then(isa.Requantize(per_column=True), clamp), scales=requantize.scale)
+
+
+def _rescale(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
+    if not isinstance(op, RescaleOp) or epilogue.steps or Unit.FIXED_POINT not in target.units:
+        return None
+    rescale = Rescale.of(op)
+    return None if rescale.takes_bytes or static_shape(value) != rescale.shape else Epilogue.rescaling(rescale)
 
 
 def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
@@ -109,6 +148,7 @@ def _lookup(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarge
 
 _MATCHERS: tuple[Callable[[Epilogue, ir.OpView, ir.Value, NpuTarget], Epilogue | None], ...] = (
     _requantize,
+    _rescale,
     _clip,
     _add,
     _clip,
@@ -127,7 +167,8 @@ def epilogue_of(value: ir.Value, target: NpuTarget, start: Epilogue | None = Non
     for matcher in _MATCHERS:
         path = path_to_only_user(value)
         operand = path[-2].result if len(path) > 1 else value
-        if path and None not in static_shape(operand) and (longer := matcher(epilogue, path[-1], operand, target)):
+        longer = matcher(epilogue, path[-1], operand, target) if path and None not in static_shape(operand) else None
+        if longer and not any(isa.faults(longer.steps)):
             epilogue, value = replace(longer, ops=epilogue.ops + path), path[-1].result
     return epilogue
 

@@ -12,7 +12,7 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant
 from systolab.compiler.ir.polynomial import number
-from systolab.compiler.ir.query import Size, expect, integer_range, shaped_type
+from systolab.compiler.ir.query import Size, bits, expect, integer_range, shaped_type
 from systolab.compiler.npu.dialect.layers import AllocateOp, DownloadOp, LayerOp, UploadOp
 from systolab.compiler.npu.layer import Axis, Layer, Operand
 from systolab.compiler.npu.lowering.epilogue import Epilogue
@@ -58,8 +58,8 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
     tensors = {"input": pool.image}
     fields: dict[str, Any] = {"steps": epilogue.steps}
     fields["output"] = image(height.outputs, width.outputs, epilogue.element_bytes)
-    if epilogue.scales is not None:
-        tensors["scales"], fields["scales"] = epilogue.scales, Operand(0, n=4, repeats=(0,))
+    for name, value in epilogue.per_channel().items():
+        tensors[name], fields[name] = value, Operand(0, n=bits(value) // 8, repeats=(0,))
     if epilogue.residual is not None:
         tensors["residual"], fields["residual"] = epilogue.residual, fields["output"]
     if epilogue.table is not None:
@@ -79,10 +79,7 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
 def emit_elementwise(tensor: ir.Value, unsigned: bool, epilogue: Epilogue) -> ir.Value:
     """A tensor of bytes passes through the array as it is, and then through the epilogue."""
     shape = shaped_type(tensor).shape
-    count = prod(shape)
-    # The row length may be any factor of the count. Prefer one that fills the array's lanes, and then a long one.
-    lengths = [gcd(count, _FULL_ROW), *(prod(shape[axis:]) for axis in reversed(range(len(shape))))]
-    columns = next((length for length in lengths if 2 * length >= _FULL_ROW), count)
+    count, columns = prod(shape), row_length(shape)
     matrix: Operand = Operand(0, y=columns, n=1)
     rows, tensors = count // columns, {"input": tensor}
     layer = Layer(Kind.SUM, Axis(rows, rows), columns, matrix, matrix, input_unsigned=unsigned, steps=epilogue.steps)
@@ -91,6 +88,12 @@ def emit_elementwise(tensor: ir.Value, unsigned: bool, epilogue: Epilogue) -> ir
     if epilogue.table is not None:
         tensors["residual"], layer = tensor_constant(epilogue.table), replace(layer, residual=Operand(0))
     return emit_layer(layer, tensors, shaped_type(epilogue.ops[-1].result).shape if epilogue.ops else shape)
+
+
+def row_length(shape: Sequence[int]) -> int:
+    """For elementwise work it may be any factor of the count. Prefer one that fills the lanes, and then a long one."""
+    lengths = [gcd(prod(shape), _FULL_ROW), *(prod(shape[axis:]) for axis in reversed(range(len(shape))))]
+    return next((length for length in lengths if 2 * length >= _FULL_ROW), prod(shape))
 
 
 def _axis(window: Window, length: int) -> Axis:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
+from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import Pool, PoolOp, QuantizedAdd, QuantizedAddOp, RequantizeOp
 from systolab.compiler.dialect.rows import NormOp, SoftmaxOp, WideSumOp
@@ -14,7 +15,7 @@ from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.faults import working_on
 from systolab.compiler.ir.origin import describe, keep_on_host, origin_of
 from systolab.compiler.ir.query import expect, find, replace_op, static_shape
-from systolab.compiler.npu.lowering import contractions, rows, tables
+from systolab.compiler.npu.lowering import contractions, rescales, rows, tables
 from systolab.compiler.npu.lowering.epilogue import RESHAPES, Epilogue, epilogue_of, path_to_only_user, source_of
 from systolab.compiler.npu.lowering.layers import emit_elementwise, emit_pool, pool_start
 from systolab.compiler.placement import report_rows
@@ -32,6 +33,10 @@ def run(root: ir.Operation, *, target: Target | None = None) -> None:
             elif isinstance(op, PoolOp):
                 _convert_pool(op, npu)
     # Each kind is looked for anew, because a layer may have fused operations of the later kinds.
+    for rescale in find(root, RescaleOp):
+        if 0 not in static_shape(rescale.result):
+            with working_on(rescale):
+                _convert_rescale(rescale, npu)
     for add in find(root, QuantizedAddOp):
         if 0 not in static_shape(add.result):
             with working_on(add):
@@ -78,12 +83,22 @@ def _convert_rows(op: ir.OpView, target: NpuTarget) -> None:
 def _convert_pool(op: PoolOp, target: NpuTarget) -> None:
     pool = Pool.of(op)
     epilogue = epilogue_of(op.result, target, pool_start(pool))
-    if epilogue.scales is not None and static_shape(epilogue.scales) != static_shape(op.result)[-1:]:
+    if epilogue.channels not in (None, static_shape(op.result)[-1]):
         epilogue = Epilogue()
     if max(step for window in (pool.height, pool.width) for step in (window.stride, window.dilation)) > MAX_COUNT:
         keep_on_host(op, f"the npu takes strides and dilations of at most {MAX_COUNT}")
     elif 0 not in static_shape(pool.image):
         _claim(op, epilogue, lambda: emit_pool(pool, epilogue))
+
+
+def _convert_rescale(op: RescaleOp, target: NpuTarget) -> None:
+    rescale = Rescale.of(op)
+    if reason := rescales.why_on_host(rescale, target):
+        keep_on_host(op, reason)
+        return
+    start = Epilogue.rescaling(rescale)
+    epilogue = epilogue_of(op.result, target, start) if rescale.clamp else start
+    _claim(op, epilogue, lambda: rescales.emit_rescale(rescale, epilogue))
 
 
 def _convert_add(op: QuantizedAddOp, target: NpuTarget) -> None:
@@ -115,7 +130,8 @@ def _claim(op: ir.OpView, epilogue: Epilogue, emit: Callable[[], ir.Value | None
             return False
         for fused in epilogue.ops:
             # A requantization is part of its layer in the source too, and a reshape is no work.
-            if not isinstance(fused, RequantizeOp) and fused.operation.name not in RESHAPES:
+            is_part = isinstance(fused, RequantizeOp) or (isinstance(fused, RescaleOp) and origin_of(fused) == origin)
+            if not is_part and fused.operation.name not in RESHAPES:
                 with origin_of(fused).location():
                     report_rows.claim("npu", 0, {"fused_into": describe(origin.place)})
     replace_op(last, result)

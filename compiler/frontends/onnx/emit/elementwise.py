@@ -40,10 +40,10 @@ def log1p(_: Node, x: Tensor) -> Tensor:
 
 def quantize(node: Node, x: Tensor, scale: Tensor, zero_point: Tensor) -> Tensor:
     dtype = node.results[0].dtype
-    limits = np.iinfo(dtype)
+    limits, rounded = np.iinfo(dtype), math.round if "halves_away" in node.attributes else math.roundeven
 
     def compute(element: ir.Value, step: ir.Value, zero: ir.Value) -> ir.Value:
-        steps = arith.addf(math.roundeven(arith.divf(element, step)), _converted(zero, dtype, _F32))
+        steps = arith.addf(rounded(arith.divf(element, step)), _converted(zero, dtype, _F32))
         steps = arith.maxnumf(steps, build.scalar(steps.type, limits.min))
         steps = arith.minnumf(steps, build.scalar(steps.type, limits.max))
         return build.cast(arith.fptosi(build.integer(32), steps), limits.bits)

@@ -33,6 +33,7 @@ _EMITTERS: Mapping[str, Callable[..., Tensor | list[Tensor]]] = {
     Own.CONV: contractions.conv,
     Own.MATMUL: contractions.matmul,
     Own.REQUANTIZE: quantized.requantize,
+    Own.FIXED_RESCALE: quantized.rescale,
     Own.ADD: quantized.add,
     Own.MAX_POOL: quantized.pool,
     Own.SUM_POOL: quantized.pool,

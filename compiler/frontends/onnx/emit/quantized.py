@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from systolab.compiler.dialect.fixed_point import Rescale
 from systolab.compiler.dialect.quantized import Addend, Pool, QuantizedAdd, Requantize
 from systolab.compiler.frontends.onnx.emit.contractions import as_image, from_image
 from systolab.compiler.frontends.onnx.emit.elementwise import cast_to
@@ -20,6 +21,12 @@ def requantize(node: Node, sums: Tensor) -> Tensor:
     """The sums come straight from a layer, so their buffer has its channels last."""
     op = Requantize(expect(sums.buffer, ir.Value), tensor_constant(node.attributes["scale"]), node.attributes["clamp"])
     return sums.holding(op.emit(), node.results[0].dtype)
+
+
+def rescale(node: Node, x: Tensor, addend: Tensor | None = None) -> Tensor:
+    rank, more = len(node.shape), addend.with_rank(len(node.shape)).value() if addend else None
+    op = Rescale(x.with_rank(rank).value(), node.shape, unsigned=x.unsigned, addend=more, **node.attributes)
+    return Tensor.of(op.emit(), node.results[0].dtype)
 
 
 def add(node: Node, *sides: Tensor) -> Tensor:

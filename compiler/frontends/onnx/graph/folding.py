@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own
 from systolab.compiler.frontends.onnx.graph.schemas import schema_of, to_proto
@@ -13,16 +13,30 @@ from systolab.signature import Array
 _RANDOM = ("Bernoulli", "Multinomial", "Random")
 
 
-def quantize(floats: Array, scale: Array, zero_point: NDArray[Any]) -> Array:
+def round_half_away(floats: ArrayLike) -> NDArray[np.float64]:
+    """C's `round`, for numbers of float32."""
+    wide = np.asarray(floats, np.float64)
+    return np.asarray(np.copysign(np.floor(abs(wide) + 0.5), wide))
+
+
+def quantize(floats: Array, scale: Array, zero_point: NDArray[Any], halves_away: bool = False) -> Array:
     limits = np.iinfo(zero_point.dtype)
     with np.errstate(all="ignore"):
-        steps = np.rint(floats.astype(np.float32) / scale.astype(np.float32)) + zero_point.astype(np.float32)
+        ratios = floats.astype(np.float32) / scale.astype(np.float32)
+        steps = (round_half_away(ratios) if halves_away else np.rint(ratios)) + zero_point.astype(np.float32)
     return np.asarray(np.fmin(np.fmax(steps, limits.min), limits.max), zero_point.dtype)
 
 
 def dequantize(integers: Array, scale: Array, zero_point: Array) -> Array:
     centred = integers.astype(np.float32) - zero_point.astype(np.float32)
     return np.asarray(centred * scale.astype(np.float32), scale.dtype)
+
+
+def _rescale(node: Node, x: Array, addend: NDArray[Any] | int = 0) -> Array:
+    terms, clamp = node.attributes, node.attributes["clamp"]
+    shifted = (x.astype(np.int32) - terms["zero_point"] << terms["left_shift"]) + addend
+    scaled = terms["scaling"].applied_to(np.broadcast_to(shifted, node.shape)).astype(np.int64)
+    return np.asarray(np.clip(scaled + clamp.zero_point, clamp.low, clamp.high) if clamp else scaled)
 
 
 def _divide(_: Node, a: NDArray[Any], b: NDArray[Any]) -> Any:
@@ -37,7 +51,8 @@ _FOLDS: Mapping[str, Callable[..., Any]] = {
     Own.PAD: lambda node, x, filler: np.pad(x, node.attributes["edges"], constant_values=filler),
     Own.CONCAT: lambda node, *parts: np.concatenate(parts, node.attributes["axis"]),
     Own.CAST: lambda _, x: x,
-    Own.QUANTIZE: lambda _, *operands: quantize(*operands),
+    Own.QUANTIZE: lambda node, x, scale, zero: quantize(x, scale, zero, "halves_away" in node.attributes),
+    Own.FIXED_RESCALE: _rescale,
     Own.DEQUANTIZE: lambda _, *operands: dequantize(*operands),
     Own.MAXIMUM: lambda _, a, b: np.maximum(a, b),
     Own.MINIMUM: lambda _, a, b: np.minimum(a, b),

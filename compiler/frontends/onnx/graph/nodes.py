@@ -142,7 +142,7 @@ class Own:
     SUM_POOL = "systolab.SumPool"
     """The sum of each window, in i32 for bytes. Attributes: `windows` and `zero_point`."""
     QUANTIZE = "systolab.Quantize"
-    """Inputs: floats, scale and zero point."""
+    """Inputs: floats, scale and zero point. Halves round to even, or with `halves_away` away from zero."""
     DEQUANTIZE = "systolab.Dequantize"
     """Inputs: integers, scale and zero point."""
     RANGE = "systolab.Range"
@@ -158,6 +158,11 @@ class Own:
     """
     REQUANTIZE = "systolab.Requantize"
     """Turns a layer's i32 result into bytes. Attributes: `scale` (per tensor or per channel) and `clamp`."""
+    FIXED_RESCALE = "systolab.FixedPointRescale"
+    """`standalone.rescale`, whose channels are the last axis. Inputs: bytes or i32, and perhaps an addend of i32.
+
+    Attributes: `zero_point`, `left_shift`, `scaling` and `clamp` (or None).
+    """
     ADD = "systolab.QuantizedAdd"
     """A quantized addition. Attributes: `zero_points`, `factors`, `shift` and `clamp`."""
 

@@ -22,6 +22,7 @@ class Refusals:
     """For some complaints, what a tool said when it failed on the first node."""
     advice: dict[str, None] = field(default_factory=dict)
     """What to do about them, in order."""
+    usual_advice: str = _USUAL_ADVICE
 
     def add(self, source: Source, op: str, condition: str = "", cause: str | None = None) -> None:
         """`op` may be a part of the source's definition, or what a rule rewrote it to."""
@@ -30,7 +31,7 @@ class Refusals:
         else:
             complaint = f"{source.op_type}, which needs {op.removeprefix('systolab.')} {condition}"
         self.nodes.setdefault(complaint.strip(), {})[source.name] = None
-        self.advice[_QONNX_ADVICE if source.op_type in _QONNX else _USUAL_ADVICE] = None
+        self.advice[_QONNX_ADVICE if source.op_type in _QONNX else self.usual_advice] = None
         if cause:
             self.causes.setdefault(complaint.strip(), cause)
 

@@ -45,7 +45,7 @@ def _quantize(b: Builder, node: Node) -> Value | None:
     x, scale, zero_point = node[0], node[1].data, node[2].data
     if x.data is not None or scale is None or zero_point is None or not node[2].is_bytes:
         return None
-    if scale.ndim or zero_point.ndim or not 0 < scale < math.inf:
+    if scale.ndim or zero_point.ndim or not 0 < scale < math.inf or "halves_away" in node.attributes:
         return None
     limits = np.iinfo(zero_point.dtype)
     return _bytes(b, x, _Goal(float(scale), zero_point.dtype, Clamp(int(zero_point), limits.min, limits.max)), 0)
