@@ -1,7 +1,7 @@
 """A program that has been imported once, and can be compiled for any number of targets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from systolab.compiler import pipeline
 from systolab.compiler.context import entered, mlir_context
@@ -15,6 +15,8 @@ from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import Stages
 from systolab.target.base import Target
 
+_NO_CONVERSIONS = "--byte-io changes nothing here: this is no quantized model whose inputs or outputs become bytes"
+
 
 @dataclass(frozen=True)
 class ObjectCode:
@@ -26,7 +28,11 @@ class ObjectCode:
 
 def import_program(source: object, request: Request) -> Imported:
     with guarded("reading the program"), mlir_context():
-        return load(source, request)
+        imported = load(source, request)
+    signature = imported.signature
+    if request.byte_io and not any(port.conversion for port in (*signature.inputs, *signature.results)):
+        return replace(imported, notices=(*imported.notices, _NO_CONVERSIONS))
+    return imported
 
 
 def compile_program(

@@ -48,7 +48,8 @@ def predict(
         entry = symbols.lookup(placed.module, imported.signature.entry)
         assert entry is not None, "stage 00 keeps the entry's name"
         ports = zip(imported.signature.inputs, body(entry).arguments, strict=True)
-        arguments = [_fact(inputs[port.name], value.type) if port.name in inputs else None for port, value in ports]
+        known = {port.name for port in imported.signature.inputs if port.name in inputs and not port.conversion}
+        arguments = [_fact(inputs[port.name], value.type) if port.name in known else None for port, value in ports]
         return interpret(entry, arguments, placed.rows, predictors, target)
 
 

@@ -1,7 +1,7 @@
 """What a program takes and gives."""
 
 import importlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -19,6 +19,23 @@ def dtype_named(name: str) -> DType:
 
 
 @dataclass(frozen=True)
+class Conversion:
+    """With `--byte-io`: how the bytes at the program's entry differ from one of the model's inputs or outputs.
+
+    On their way in or out, the elements are reshaped to `axes`, transposed by `order`, and reshaped again.
+    """
+
+    dtype: str
+    shape: tuple[int, ...]
+    """Both are those at the entry."""
+    axes: tuple[int, ...]
+    order: tuple[int, ...]
+    scale: float | None = None
+    """The model's value is `(byte - zero_point) * scale`. None if the model has bytes here too."""
+    zero_point: int = 0
+
+
+@dataclass(frozen=True)
 class Port:
     """One argument or result."""
 
@@ -31,6 +48,14 @@ class Port:
     strides: tuple[int | None, ...] | None = None
     """In elements, like `offset`, for a memref argument whose type gives it a layout other than row-major."""
     offset: int = 0
+    conversion: Conversion | None = None
+
+    @property
+    def at_entry(self) -> "Port":
+        """The port as the compiled code has it."""
+        if self.conversion is None:
+            return self
+        return replace(self, dtype=np.dtype(self.conversion.dtype), shape=self.conversion.shape, conversion=None)
 
     def __str__(self) -> str:
         return f"{self.dtype.name}[{', '.join('?' if size is None else str(size) for size in self.shape)}]"

@@ -21,6 +21,8 @@ class Request:
     """Whether a C driver will be linked, which may define functions that the program only declares."""
     expose_layers: bool = False
     """Whether to return each layer's result too, in order and ahead of the usual results, named after its layer."""
+    byte_io: bool = False
+    """Whether to leave the conversions at a quantized model's two ends to the caller."""
     find_extensions: Finder | None = None
 
 

@@ -35,6 +35,7 @@ def compile(
     schedules: Mapping[str, str] = {},
     driver: str | os.PathLike[str] | None = None,
     plugins: Sequence[PluginSpec] = (),
+    byte_io: bool = False,
     progress: Progress = SILENT,
 ) -> Program:
     """Compile a program, to be called with NumPy arrays any number of times.
@@ -54,6 +55,8 @@ def compile(
         schedules: Your own schedules for single operations on `npu`, by their location in the report.
         driver: A C or C++ file with your own `main`, which calls the program through `program.h`.
         plugins: Folders of blocks, or names of installed ones, which may then take ordinary operations too.
+        byte_io: Take the conversions at a quantized model's two ends out of the compiled code. A run still takes and
+            gives the model's own arrays, and converts them outside the count.
         progress: Is told when each long step begins and ends.
     """
     started = time.perf_counter()
@@ -62,7 +65,7 @@ def compile(
     options = Options(
         target=load_target(target, settings),
         plugins=Blocks.of(plugins),
-        request=replace(request_for(entry, sizes, example_inputs), has_driver=driver is not None),
+        request=replace(request_for(entry, sizes, example_inputs, byte_io), has_driver=driver is not None),
         placement=placement,
         places=places,
         tuning=Tuning(None if schedule_dir is None else Path(schedule_dir), schedules),

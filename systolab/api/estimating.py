@@ -34,6 +34,7 @@ def estimate(
     example_inputs: Examples = (),
     sizes: Mapping[str, int] = {},
     schedules: Mapping[str, str] = {},
+    byte_io: bool = False,
     progress: Progress = SILENT,
 ) -> Report:
     """Predict a run's cycles, and why the array would wait, with no simulator and no generated code.
@@ -42,7 +43,7 @@ def estimate(
     any integers that steer its loops. A program whose work depends on other data raises `InputError`.
     """
     machine = load_target(target, settings)
-    estimator = Estimator.open(source, entry, sizes, example_inputs, progress)
+    estimator = Estimator.open(source, entry, sizes, example_inputs, progress, byte_io)
     return estimator.estimate(machine, placement, places, schedules, progress).report
 
 
@@ -63,11 +64,16 @@ class Estimator:
 
     @staticmethod
     def open(
-        source: object, entry: str | None, sizes: Mapping[str, int], examples: Examples, progress: Progress = SILENT
+        source: object,
+        entry: str | None,
+        sizes: Mapping[str, int],
+        examples: Examples,
+        progress: Progress = SILENT,
+        byte_io: bool = False,
     ) -> "Estimator":
         source, name = identify(source)
         with progress.step(f"importing {name}"):
-            request = replace(request_for(entry, sizes, examples), find_extensions=Blocks().named)
+            request = replace(request_for(entry, sizes, examples, byte_io), find_extensions=Blocks().named)
             imported = import_program(source, request)
         for notice in imported.notices:
             progress.notice(notice)
@@ -93,6 +99,7 @@ class Estimator:
             replace(plan, forecast=forecast).annotated(placed.rows),
             {row: OpCounters(1, macs, {}) for row, macs in forecast.totals.macs.items()},
             target,
+            signature=self.imported.signature,
             predicted=True,
             program=self.name,
             backend=ESTIMATE,

@@ -19,7 +19,7 @@ from systolab.compiler.stages import CONSTANTS, Stages, write_pieces
 from systolab.device import RUNTIME, Backend
 from systolab.errors import InputError
 from systolab.executable.backends.base import CodeVersion
-from systolab.signature import Port, Signature, dtype_named
+from systolab.signature import Conversion, Port, Signature, dtype_named
 from systolab.target import load_target
 
 _MANIFEST = "program.json"
@@ -33,6 +33,7 @@ class _Port(BaseModel):
     kind: Literal["tensor", "memref", "scalar"]
     strides: tuple[int | None, ...] | None
     offset: int
+    conversion: Conversion | None = None
 
 
 class _Manifest(BaseModel):
@@ -112,7 +113,7 @@ def read(directory: Path) -> tuple[Code, Backend]:
     try:
         manifest = _Manifest.model_validate_json(files.decode(_read(folder / _MANIFEST)))
         inputs, results = (
-            tuple(Port(p.name, dtype_named(p.dtype), p.shape, p.kind, p.strides, p.offset) for p in ports)
+            tuple(Port(p.name, dtype_named(p.dtype), p.shape, p.kind, p.strides, p.offset, p.conversion) for p in ports)
             for ports in (manifest.inputs, manifest.results)
         )
     except (ValidationError, TypeError) as error:

@@ -25,7 +25,7 @@ _HEADER = """\
 #include <stdbool.h>
 
 #include "systolab/memref.h"
-
+{conversions}
 #ifdef __cplusplus
 {cxx_types}
 extern "C"
@@ -42,6 +42,8 @@ def c_header(signature: Signature) -> str:
     """Parameters are numbered: a model's names for them are text, and must not become C."""
     ports = {f"arg{i}": port for i, port in enumerate(signature.inputs)}
     ports |= {f"out{i}": port for i, port in enumerate(signature.results)}
+    conversions = "".join(_describe_conversion(name, port) for name, port in ports.items())
+    ports = {name: port.at_entry for name, port in ports.items()}
     arrays = {name: port for name, port in ports.items() if port.kind != "scalar"}
     parameters = [
         f"program_{name} *{name}" if name in arrays else f"{_element(port)} {name}" for name, port in ports.items()
@@ -52,9 +54,27 @@ def c_header(signature: Signature) -> str:
             f"using program_{name} = systolab::MemRef<{_element(port)}, {len(port.shape)}>;"
             for name, port in arrays.items()
         ),
+        conversions=conversions,
         wrapper=wrapper_name(signature.entry),
         parameters=", ".join(parameters) or "void",
     )
+
+
+def _describe_conversion(name: str, port: Port) -> str:
+    if (conversion := port.conversion) is None:
+        return ""
+    source, result = (f"the model's {port}", name) if name.startswith("arg") else (name, f"the model's {port}")
+    moves = f", reshaped to {list(conversion.axes)} and transposed by {list(conversion.order)}" * (
+        len(conversion.axes) > 1
+    )
+    lines = [f"/* {result} has the elements of {source}{moves}. */"]
+    if conversion.scale is not None:
+        lines += [
+            "/* The model's value is (byte - zero point) * scale. */",
+            f"#define PROGRAM_{name.upper()}_SCALE {conversion.scale.hex()}f /* {conversion.scale:.7g} */",
+            f"#define PROGRAM_{name.upper()}_ZERO_POINT ({conversion.zero_point})",
+        ]
+    return "\n" + "\n".join(lines) + "\n"
 
 
 def _element(port: Port) -> str:

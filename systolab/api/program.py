@@ -194,6 +194,7 @@ class Program:
             rows,
             counts,
             self.target,
+            signature=self.signature,
             program=self._code.name,
             backend=backend,
             rtl=rtl,

@@ -23,9 +23,10 @@ def identify(source: object) -> tuple[object, str]:
     return source, "<string>" if isinstance(source, str) else type(source).__name__
 
 
-def request_for(entry: str | None, sizes: Mapping[str, int], examples: Examples) -> Request:
+def request_for(entry: str | None, sizes: Mapping[str, int], examples: Examples, byte_io: bool) -> Request:
     unnamed, named = split(examples)
-    return Request(entry, sizes, {name: np.shape(array) for name, array in named.items()}, example_inputs=unnamed)
+    shapes = {name: np.shape(array) for name, array in named.items()}
+    return Request(entry, sizes, shapes, example_inputs=unnamed, byte_io=byte_io)
 
 
 def bound(signature: Signature, examples: Examples) -> dict[str, Array]:

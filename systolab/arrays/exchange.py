@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from systolab import limits
 from systolab.arrays import Array, Arrays
+from systolab.arrays.conversion import for_entry, from_entry
 from systolab.errors import InputError
 from systolab.signature import Port, Signature
 
@@ -19,14 +20,14 @@ _UNSIZED = -1
 def write_arguments(path: Path, signature: Signature, inputs: Arrays) -> None:
     with path.open("wb") as file:
         _write_words(file, len(signature.inputs) + len(signature.results))
-        for port in signature.inputs:
-            array = inputs[port.name]
+        for given in signature.inputs:
+            port, array = given.at_entry, for_entry(given, inputs[given.name])
             strides, length = _layout(port, array.shape)
             buffer = np.ascontiguousarray(array) if port.strides is None else _spread(port, array, strides, length)
             flags = _HAS_DATA | {"scalar": _IS_SCALAR, "memref": _IS_OUTPUT, "tensor": 0}[port.kind]
             _write_words(file, flags, port.dtype.itemsize, length, array.ndim, port.offset, *array.shape, *strides)
             buffer.tofile(file)
-        for port in signature.results:
+        for port in (result.at_entry for result in signature.results):
             shape = tuple(size or 0 for size in port.shape)
             strides, length = _layout(port, shape)
             length = _UNSIZED if None in port.shape else length
@@ -36,13 +37,16 @@ def write_arguments(path: Path, signature: Signature, inputs: Arrays) -> None:
 def read_outputs(path: Path, signature: Signature) -> dict[str, Array]:
     found = {}
     with path.open("rb") as file:
-        for port in (*(port for port in signature.inputs if port.kind == "memref"), *signature.results):
+        for port in (
+            *(port for port in signature.inputs if port.kind == "memref"),
+            *(port.at_entry for port in signature.results),
+        ):
             shape = tuple(np.fromfile(file, np.int64, len(port.shape)).tolist())
             strides, length = _layout(port, shape)
             buffer = np.fromfile(file, np.uint8, length * port.dtype.itemsize).view(port.dtype)
             is_dense = port.strides is None
             found[port.name] = buffer.reshape(shape) if is_dense else _view(port, buffer, shape, strides).copy()
-    return {port.name: found[port.name] for port in signature.outputs}
+    return {port.name: from_entry(port, found[port.name]) for port in signature.outputs}
 
 
 def _layout(port: Port, shape: tuple[int, ...]) -> tuple[list[int], int]:

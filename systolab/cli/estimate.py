@@ -27,6 +27,7 @@ def estimate(
     places: options.Places = None,
     sizes: options.Sizes = None,
     schedules: options.Schedules = None,
+    byte_io: options.ByteIo = False,
 ) -> None:
     """Predict a program's cycles, and why the array would wait, with no simulator."""
     from systolab.api.estimating import Estimator
@@ -39,7 +40,7 @@ def estimate(
     unnamed, named = read_inputs(inputs or ())
     progress = terminal.progress()
 
-    estimator = Estimator.open(program, entry, options.sizes(sizes), named or unnamed, progress)
+    estimator = Estimator.open(program, entry, options.sizes(sizes), named or unnamed, progress, byte_io)
     result = estimator.estimate(machine, placement or "accelerator", *choices, progress)
     write_reports(result.report, result.stages, report, page)
     terminal.show(render(result.report))

@@ -66,6 +66,14 @@ Sizes = Annotated[
         "--size", metavar="NAME=N", help="Fix an ONNX model's symbolic size; repeatable.", rich_help_panel=_COMPILING
     ),
 ]
+ByteIo = Annotated[
+    bool,
+    Option(
+        "--byte-io",
+        help="Leave quantizing, dequantizing and permuting at a model's two ends to the program's caller.",
+        rich_help_panel=_COMPILING,
+    ),
+]
 ScheduleDir = Annotated[
     Path | None,
     Option(

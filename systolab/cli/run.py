@@ -49,6 +49,7 @@ def run(
     schedule_dir: options.ScheduleDir = None,
     schedules: options.Schedules = None,
     plugins: options.Plugins = None,
+    byte_io: options.ByteIo = False,
     waves: Annotated[
         Path | None, Option(metavar="FILE.fst", help="Record the RTL's signals.", rich_help_panel=_WAVES)
     ] = None,
@@ -73,7 +74,16 @@ def run(
         raise InputError("--steps goes with --check-with")
 
     flags = CompileFlags(
-        target, settings, entry, placement, sizes, schedule_dir, schedules, place=places, plugin=plugins
+        target,
+        settings,
+        entry,
+        placement,
+        sizes,
+        schedule_dir,
+        schedules,
+        place=places,
+        plugin=plugins,
+        byte_io=byte_io,
     )
     compiled, arrays = open_program(program, flags, backend, inputs, terminal.progress())
     if output is not None and compiled.has_driver:
@@ -115,13 +125,24 @@ def compile_to_folder(
     schedule_dir: options.ScheduleDir = None,
     schedules: options.Schedules = None,
     plugins: options.Plugins = None,
+    byte_io: options.ByteIo = False,
 ) -> None:
     """Leave a native executable, its header and each stage's IR in a folder, for `systolab run DIR`."""
     files.check_outputs([report], [driver, *options.files_read(program, target, inputs)])
     for folder in filter(None, (output, dump_dir)):
         files.check_writable(folder, folder=True)
     flags = CompileFlags(
-        target, settings, entry, placement, sizes, schedule_dir, schedules, driver, place=places, plugin=plugins
+        target,
+        settings,
+        entry,
+        placement,
+        sizes,
+        schedule_dir,
+        schedules,
+        driver,
+        place=places,
+        plugin=plugins,
+        byte_io=byte_io,
     )
     compiled, _ = open_program(program, flags, backend, inputs, terminal.progress())
     with files.together():

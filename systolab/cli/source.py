@@ -26,6 +26,7 @@ class CompileFlags:
     driver: Path | None = None
     place: options.Places = None
     plugin: options.Plugins = None
+    byte_io: options.ByteIo = False
 
 
 def open_program(
@@ -55,6 +56,7 @@ def open_program(
             schedules=options.schedules(flags.schedule),
             driver=flags.driver,
             plugins=flags.plugin or (),
+            byte_io=flags.byte_io,
             progress=progress,
         )
     return program, program.bind(*unnamed, **named) if input_files else None

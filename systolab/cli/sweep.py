@@ -41,6 +41,7 @@ def sweep(
     entry: options.Entry = None,
     placement: options.PlacementName = None,
     sizes: options.Sizes = None,
+    byte_io: options.ByteIo = False,
     jobs: Annotated[
         int | None,
         Option("-j", "--jobs", min=1, help="Processes on this machine. Default: its cores.", rich_help_panel=_WORKERS),
@@ -68,7 +69,9 @@ def sweep(
         if (name in RESOURCES and not (area or pnr)) or (name == "seconds_at_fmax" and not pnr):
             raise InputError(f"--pareto {pareto}: {name} comes from {'--area' if name in RESOURCES else '--pnr'}")
     unnamed, named = read_inputs(inputs or ())
-    workloads = [Workload.read(path, named or unnamed, entry, options.sizes(sizes)) for path in dict.fromkeys(programs)]
+    workloads = [
+        Workload.read(path, named or unnamed, entry, options.sizes(sizes), byte_io) for path in dict.fromkeys(programs)
+    ]
     plan = running.Sweep(
         workloads,
         targets,

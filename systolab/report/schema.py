@@ -115,7 +115,7 @@ class OracleCheck(_Record):
 class OpReport(_Record):
     name: str
     location: str | None = None
-    placement: Literal["accelerator", "host"]
+    placement: Literal["accelerator", "host", "caller"]
     accelerator: str | None = None
     reason: str | None = None
     macs: _Count

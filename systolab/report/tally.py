@@ -8,6 +8,7 @@ from systolab.executable.counters import NO_OP, OpCounters
 from systolab.executable.timeline import DeviceTimeline
 from systolab.report.report import Report
 from systolab.report.schema import Macs, OpReport, Seconds, Share, Timeline
+from systolab.signature import Port, Signature
 from systolab.target import Target
 
 
@@ -17,6 +18,7 @@ def tally(
     target: Target,
     *,
     timelines: Mapping[str, DeviceTimeline] = {},
+    signature: Signature | None = None,
     predicted: bool = False,
     **fields: object,
 ) -> Report:
@@ -25,7 +27,9 @@ def tally(
     Predictions are read from each row's details. With `predicted`, the report has predicted totals even without rows.
     """
     counts = {number: _flattened(counters) for number, counters in counted.items()}
-    numbered = dict(enumerate(rows))
+    # The caller's rows count nothing, and get numbers that no operation has.
+    before, after = map(_callers_rows, (signature.inputs, signature.results) if signature else ((), ()))
+    numbered = dict(enumerate(before, NO_OP - len(before))) | dict(enumerate([*rows, *after]))
     if any(counts.get(NO_OP, {}).values()):
         numbered[NO_OP] = Row("calls from C", None, target.accelerator, None)
     totals: Counter[str] = Counter()
@@ -74,6 +78,16 @@ def tally(
     return Report.model_validate(
         {"target": description, "macs": macs, "ops": ops, **figures(totals, macs.accelerator), **fields}
     )
+
+
+def _callers_rows(ports: Sequence[Port]) -> list[Row]:
+    rows = []
+    for port in ports:
+        if (conversion := port.conversion) and (conversion.scale is not None or len(conversion.axes) > 1):
+            name = "transpose" if conversion.scale is None else "convert"
+            reason = f"--byte-io leaves it to the caller, outside the count: {port} is {port.at_entry} at the entry"
+            rows.append(Row(name, port.name, None, reason, {"placement": "caller"}))
+    return rows
 
 
 def _share(accelerator: str, ops: Sequence[OpReport]) -> Share:

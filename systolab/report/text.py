@@ -91,7 +91,8 @@ def _table(report: ReportData) -> Table:
     for op in report.ops:
         if not folded or op.placement != "host" or op.macs:
             table.add_row(
-                *map(_printable, _cells(op, Figures.of(op, report))), style="dim" if op.placement == "host" else ""
+                *map(_printable, _cells(op, Figures.of(op, report))),
+                style="" if op.placement == "accelerator" else "dim",
             )
     if folded:
         kinds = ", ".join(f"{count} {name}" for name, count in folded.most_common())

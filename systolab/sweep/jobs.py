@@ -97,7 +97,7 @@ def _imported(workload: Workload) -> "Estimator":
     from systolab.api.estimating import Estimator
 
     with workload.unpacked() as path:
-        return Estimator.open(path, workload.entry, workload.sizes, workload.inputs)
+        return Estimator.open(path, workload.entry, workload.sizes, workload.inputs, byte_io=workload.byte_io)
 
 
 def _simulate(job: Job, workload: Workload) -> Report:
@@ -109,6 +109,7 @@ def _simulate(job: Job, workload: Workload) -> Report:
             placement=job.placement,
             example_inputs=workload.inputs,
             sizes=workload.sizes,
+            byte_io=workload.byte_io,
         )
         return program.run(workload.inputs or None, check=job.step == "check").report
 

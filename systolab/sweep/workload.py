@@ -25,9 +25,12 @@ class Workload:
     inputs: Inputs = field(compare=False, repr=False)
     entry: str | None = field(compare=False)
     sizes: Mapping[str, int] = field(compare=False)
+    byte_io: bool = field(compare=False)
 
     @staticmethod
-    def read(path: Path, inputs: Inputs, entry: str | None, sizes: Mapping[str, int]) -> "Workload":
+    def read(
+        path: Path, inputs: Inputs, entry: str | None, sizes: Mapping[str, int], byte_io: bool = False
+    ) -> "Workload":
         if not path.is_file():
             raise InputError(
                 f"{path}: error: {'this is no MLIR or ONNX file' if path.exists() else 'there is no such file'}"
@@ -42,8 +45,9 @@ class Workload:
             [[name, array.dtype.str, array.shape, _hash(array.tobytes())] for name, array in arrays],
             entry,
             dict(sizes),
+            byte_io,
         ]
-        return Workload(cache.digest(ingredients), str(path), files, inputs, entry, sizes)
+        return Workload(cache.digest(ingredients), str(path), files, inputs, entry, sizes, byte_io)
 
     @contextmanager
     def unpacked(self) -> Iterator[Path]:

@@ -42,12 +42,14 @@ def import_model(path: Path, request: Request) -> Imported:
 def import_graph(graph: Graph, path: Path, request: Request, refusals: Refusals, float_notice: str) -> Imported:
     """The TFLite frontend ends here too. `float_notice` is shown if no layer of the model is quantized."""
     outputs = {**(_layer_results(graph) if request.expose_layers else {}), **graph.outputs}
-    module = emit_module(graph.inputs, graph.nodes, list(outputs.values()), refusals)
+    emitted = emit_module(graph.inputs, graph.nodes, list(outputs.values()), refusals, request.byte_io)
     refusals.raise_any(path)
-    ports = (tuple(Port(name, v.dtype, v.shape) for name, v in values.items()) for values in (graph.inputs, outputs))
+    named = zip([*graph.inputs.items(), *outputs.items()], emitted.conversions, strict=True)
+    ports = tuple(Port(name, value.dtype, value.shape, conversion=conversion) for (name, value), conversion in named)
+    signature = Signature(ENTRY, ports[: len(graph.inputs)], ports[len(graph.inputs) :])
     multiplies = any(node.op in ("Conv", "ConvTranspose", "MatMul") for node in graph.nodes)
     is_float_model = multiplies and not any(map(is_layer, graph.nodes))
-    return Imported(module, Signature(ENTRY, *ports), (float_notice,) if is_float_model else ())
+    return Imported(emitted.module, signature, (float_notice,) if is_float_model else ())
 
 
 def read_graph(path: Path, request: Request) -> Graph:

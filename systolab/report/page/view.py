@@ -67,7 +67,7 @@ class RunView:
             seconds = view.op.predicted_seconds
             return (seconds and seconds.host) or 0, view.op.macs
 
-        return sorted((view for view in self.ops if view.op.placement == "host"), key=cost, reverse=True)
+        return sorted((view for view in self.ops if view.op.placement != "accelerator"), key=cost, reverse=True)
 
     @property
     def name(self) -> str:
