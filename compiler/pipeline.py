@@ -46,7 +46,11 @@ def place(
         snapshots[name] = module.clone(ip=False).operation
 
     stage("00_1_imported.mlir", *host.NORMALIZE)
-    stage("00_2_contractions.mlir", "raise-contractions, canonicalize" if offloads else "")
+    stage(
+        "00_2_contractions.mlir",
+        "raise-contractions, canonicalize" if offloads else "",
+        "split-transposed-convolutions",
+    )
     claims = [step for offload in offloads for step in offload.claim]
     leftovers = [partial(extension.lower_to_host, reason=unclaimed_reason) for extension in extensions]
     run_passes(module, *claims, *leftovers, "canonicalize", target=target, verify=verify)

@@ -10,7 +10,9 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ext, ir
 from systolab.compiler.ir.constants import constant_int
 from systolab.compiler.ir.indexing import Access, from_map, is_plain, loops_in, to_map
-from systolab.compiler.ir.query import Size, bits, element_type, expect, shaped_type, static_shape
+from systolab.compiler.ir.query import Size, bits, element_type, expect, int_attribute, shaped_type, static_shape
+
+_COUNTED_MACS = "standalone.macs"
 
 
 class ContractionOp(Standalone.Operation, name="contraction", traits=[ext.Pure]):
@@ -40,6 +42,8 @@ class ContractionOp(Standalone.Operation, name="contraction", traits=[ext.Pure])
             yield "needs `unsigned` to be two booleans"
         if not isinstance(self.padding, ir.DenseI64ArrayAttr) or len(self.padding) not in (0, 2 * self.lhs.type.rank):
             yield "needs `padding` to be empty, or two numbers for each axis of lhs"
+        if _COUNTED_MACS in self.attributes and not isinstance(self.attributes[_COUNTED_MACS], ir.IntegerAttr):
+            yield f"needs `{_COUNTED_MACS}` to be an integer"
         if self.output.type != self.init.type:
             yield "needs its result to have the type of init"
         yield from Contraction.of(self).faults()
@@ -76,6 +80,8 @@ class Contraction:
     """Of `init` and the result: distinct loops."""
     padding: tuple[tuple[int, int], ...] = ()
     """Before and after each axis of `lhs`, whose subscripts count from the padded edge. It adds nothing to the sum."""
+    counted_macs: int | None = None
+    """The multiply-adds that the program asks for, if they are fewer than the loops make."""
 
     @staticmethod
     def of(op: ContractionOp) -> "Contraction":
@@ -93,6 +99,7 @@ class Contraction:
             op.init,
             result,
             tuple(zip(edges[::2], edges[1::2], strict=True)) if any(edges) else (),
+            int_attribute(op, _COUNTED_MACS) if _COUNTED_MACS in op.attributes else None,
         )
 
     def emit(self) -> ir.Value:
@@ -101,7 +108,7 @@ class Contraction:
         zero_points = [_zero_like(side.tensor) if side.zero_point is None else side.zero_point for side in sides]
         accesses = [*(side.subscripts for side in sides), *(side.zero_point_subscripts for side in sides)]
         maps = [to_map(subscripts, len(self.loops)) for subscripts in (*accesses, self.subscripts)]
-        return ContractionOp(
+        op = ContractionOp(
             self.init.type,
             self.lhs.tensor,
             self.rhs.tensor,
@@ -110,7 +117,10 @@ class Contraction:
             ir.ArrayAttr.get(maps),
             ir.DenseBoolArrayAttr.get([side.unsigned for side in sides]),
             padding=ir.DenseI64ArrayAttr.get([edge for edges in self.padding for edge in edges]),
-        ).output
+        )
+        if self.counted_macs is not None:
+            op.attributes[_COUNTED_MACS] = ir.IntegerAttr.get(build.integer(64), self.counted_macs)
+        return op.output
 
     @cached_property
     def loops(self) -> list[int]:
@@ -157,6 +167,8 @@ class Contraction:
         return build.size(*self._axes_of(loop)[0]) if known is None else known
 
     def macs(self) -> Size:
+        if self.counted_macs is not None:
+            return self.counted_macs
         return build.product(self.size(loop) for loop in self.loops)
 
     def faults(self) -> Iterator[str]:

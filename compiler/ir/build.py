@@ -150,14 +150,18 @@ def expanded(value: ir.Value, groups: Sequence[Sequence[Size]]) -> ir.Value:
     return _reshaped(value, flat, _runs([len(group) for group in groups if group]))
 
 
-def sliced(value: ir.Value, offsets: Sequence[Size], shape: Sequence[Size], drop: int = 0) -> ir.Value:
-    """A slice with unit strides, without its first `drop` axes, which have size 1."""
+def sliced(
+    value: ir.Value, offsets: Sequence[Size], shape: Sequence[Size], drop: int = 0, steps: Sequence[int] = ()
+) -> ir.Value:
+    """A slice without its first `drop` axes, which have size 1. Without `steps` it has unit strides."""
     kind = tensor_type(shape[drop:], element_type(value))
-    return tensor.extract_slice(kind, value, *_slice_arguments(offsets, shape))
+    return tensor.extract_slice(kind, value, *_slice_arguments(offsets, shape, steps))
 
 
-def inserted(part: ir.Value, whole: ir.Value, offsets: Sequence[Size], shape: Sequence[Size]) -> ir.Value:
-    return tensor.insert_slice(part, whole, *_slice_arguments(offsets, shape))
+def inserted(
+    part: ir.Value, whole: ir.Value, offsets: Sequence[Size], shape: Sequence[Size], steps: Sequence[int] = ()
+) -> ir.Value:
+    return tensor.insert_slice(part, whole, *_slice_arguments(offsets, shape, steps))
 
 
 def replay(steps: Sequence[ir.OpView], known: Mapping[ir.Value, ir.Value], wanted: ir.Value) -> ir.Value:
@@ -180,10 +184,10 @@ def _dynamic(shape: Sequence[Size]) -> list[ir.Value]:
 
 
 def _slice_arguments(
-    offsets: Sequence[Size], shape: Sequence[Size]
+    offsets: Sequence[Size], shape: Sequence[Size], steps: Sequence[int]
 ) -> tuple[list[ir.Value], list[ir.Value], list[ir.Value], list[int], list[int], list[int]]:
     """The dynamic offsets, sizes and strides of a slice, and then the static ones."""
-    return _dynamic(offsets), _dynamic(shape), [], _static(offsets), _static(shape), [1] * len(shape)
+    return _dynamic(offsets), _dynamic(shape), [], _static(offsets), _static(shape), list(steps) or [1] * len(shape)
 
 
 def _runs(lengths: Sequence[int]) -> list[list[int]]:

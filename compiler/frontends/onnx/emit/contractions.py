@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from systolab.compiler.host.windows import sliding
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant
-from systolab.compiler.ir.indexing import Access, access, identity
+from systolab.compiler.ir.indexing import Access, Index, access, identity
 from systolab.signature import Array, DType
 
 _I32 = np.dtype(np.int32)
@@ -23,6 +24,7 @@ _I32 = np.dtype(np.int32)
 def conv(node: Node, image: Tensor, filters: Tensor, image_zero: Tensor, filter_zero: Tensor) -> Tensor:
     """The loops: the batch, the output's positions, the groups, a group's filters, the taps, a group's channels."""
     image, windows = as_image(image, node.attributes["windows"])
+    spread = [1] * (len(windows) - len(node.attributes["spread"])) + list(node.attributes["spread"])
     groups, (filter_count, depth) = node.attributes["groups"], filters.shape[:2]
     is_depthwise = groups > 1 and depth == 1 and filter_count == groups
     if is_depthwise:
@@ -31,7 +33,9 @@ def conv(node: Node, image: Tensor, filters: Tensor, image_zero: Tensor, filter_
         outputs, inputs = [groups, filter_count // groups] if groups > 1 else [filter_count], [depth]
 
     batch, *lengths, _ = image.shape
-    shape = [batch, *map(Window.count, windows, lengths), *outputs]
+    spread_lengths = [(length - 1) * step + 1 for length, step in zip(lengths, spread, strict=True)]
+    counts = list(map(Window.count, windows, spread_lengths))
+    shape = [batch, *counts, *outputs]
     position_loops, output_loops = range(1, 1 + len(windows)), range(1 + len(windows), len(shape))
     tap_loops = range(len(shape), len(shape) + len(windows))
     input_loops = [tap_loops.stop] if inputs else []
@@ -39,16 +43,28 @@ def conv(node: Node, image: Tensor, filters: Tensor, image_zero: Tensor, filter_
         ([output_loops[0], *input_loops], [groups, *inputs]) if groups > 1 else (input_loops, inputs)
     )
 
-    reads = (*access([0]), *map(sliding, windows, position_loops, tap_loops), *access(channel_loops))
+    # A transposed convolution's padding may be negative, which crops.
+    slides = zip(map(sliding, windows, position_loops, tap_loops), windows, strict=True)
+    reads = (*access([0]), *(at + Index(offset=max(-w.before, 0)) for at, w in slides), *access(channel_loops))
     lhs = _factor(image.reshaped([batch, *lengths, *channels]), reads, image_zero, [])
+    if spread_lengths != lengths:
+        whole = build.filled([batch, *spread_lengths, *channels], build.integer(8), np.asarray(image_zero.data).item())
+        steps, sizes = [1, *spread, *[1] * len(channels)], [batch, *lengths, *channels]
+        lhs = replace(lhs, tensor=build.inserted(lhs.tensor, whole, [0] * len(sizes), sizes, steps))
     filters = filters.transposed([*range(2, filters.rank), 1, 0])
     filters = filters.reshaped([*(window.size for window in windows), *inputs, *outputs])
     filter_zero = filter_zero.reshaped(outputs) if filter_zero.rank else filter_zero
     rhs = _factor(filters, access([*tap_loops, *input_loops, *output_loops]), filter_zero, output_loops)
 
-    edges = ((0, 0), *((window.before, window.after) for window in windows), *[(0, 0)] * len(channels))
+    edges = ((0, 0), *((max(w.before, 0), max(w.after, 0)) for w in windows), *[(0, 0)] * len(channels))
     init = _init(shape, node.attributes["bias"], len(outputs))
-    sums = Contraction(lhs, rhs, init, identity(len(shape)), edges if np.any(edges) else ()).emit()
+    c = Contraction(lhs, rhs, init, identity(len(shape)), edges if np.any(edges) else ())
+    if node.attributes["spread"]:
+        # It asks for products with the input's pixels only. Those of an axis that is spread are counted by phase.
+        axes = zip(counts, lengths, spread_lengths, strict=True)
+        pixels = math.prod(count if spanned > length else min(count, length) for count, length, spanned in axes)
+        c = replace(c, counted_macs=batch * pixels * math.prod(filters.shape))
+    sums = c.emit()
     return from_image(reshape(sums, [*shape[: -len(outputs)], filter_count]), _I32, node)
 
 

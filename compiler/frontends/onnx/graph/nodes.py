@@ -148,7 +148,10 @@ class Own:
     RANGE = "systolab.Range"
     """The least and the greatest of 0 and a tensor's elements."""
     CONV = "systolab.Conv"
-    """Gives i32. Inputs: image, filters and their zero points. Attributes: `windows`, `groups`, `bias` (or None)."""
+    """Gives i32. Inputs: image, filters and their zero points. Attributes: `windows`, `groups`, `bias` (or None).
+
+    A transposed convolution's windows slide over the image with its pixels `spread` apart. Other ones' `spread` is empty.
+    """
     MATMUL = "systolab.MatMul"
     """Gives i32. Inputs: a, b and their zero points, all of rank 2 or more. Attribute: `bias`."""
     RESCALE = "systolab.Rescale"

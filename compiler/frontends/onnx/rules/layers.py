@@ -7,11 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import (
     Invalid,
     Node,
     Own,
+    Shape,
     TensorType,
     Unsupported,
     Value,
@@ -23,6 +25,7 @@ from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
 from systolab.compiler.frontends.onnx.rules.spellings import uniform
 from systolab.compiler.frontends.onnx.rules.wide_products import LONGEST_WIDE_SUM, WIDE_TYPES, scaled_product
 from systolab.compiler.frontends.onnx.rules.windows import Windows, absorb_padding, result_shape, windows_of
+from systolab.signature import Array
 
 
 def _conv_integer(b: Builder, node: Node) -> Value:
@@ -35,7 +38,9 @@ def _conv_integer(b: Builder, node: Node) -> Value:
         image, windows = absorb_padding(b, image, windows, image_zero.data.item())
     inputs = [image, filters, b.reshape(image_zero, ()), b.along(filter_zero, 0, filters.shape[:1])]
     shape = result_shape(image, filters.shape[0], windows)
-    return b.own(Own.CONV, inputs, np.int32, shape, windows=windows, groups=node.attributes.get("group", 1), bias=None)
+    return b.own(
+        Own.CONV, inputs, np.int32, shape, windows=windows, groups=node.attributes.get("group", 1), bias=None, spread=()
+    )
 
 
 def _matmul_integer(b: Builder, node: Node) -> Value:
@@ -98,7 +103,6 @@ def _matmul(b: Builder, node: Node) -> Value | list[Value] | None:
 
 
 def _conv_transpose(b: Builder, node: Node) -> Value:
-    """torch-mlir computes the full result, which is then cropped by the padding."""
     windows = windows_of(replace(node, attributes=_only(node, "strides", "dilations", "pads")), node[1].shape[2:])
     whole = [(length - 1) * w.stride + w.span for w, length in zip(windows, node[0].shape[2:], strict=True)]
     mode, before = node.attributes.get("auto_pad", "NOTSET"), [window.before for window in windows]
@@ -111,16 +115,48 @@ def _conv_transpose(b: Builder, node: Node) -> Value:
         before = list(excess // 2 if mode == "SAME_UPPER" else excess - excess // 2)
     if node[0].shape[1] != node[1].shape[0]:
         raise Invalid(f"filters of shape {list(node[1].shape)} do not fit {list(node[0].shape)}")
+    after = np.subtract(whole, lengths) - before
 
-    b = b.because("a transposed convolution runs in floats")
+    # With one input channel in each group, the filters' first axis follows the result's channels too.
+    groups = node.attributes.get("group", 1)
+    terms, axes = node[1].size // groups // node[1].shape[1], (0, 1) if groups == node[1].shape[0] else (1,)
+    sides = _quantized_operands(node, terms, (), axes)
+    if not isinstance(sides, str):
+        edges = zip(windows, before, after, strict=True)
+        slides = tuple(Window(w.size, 1, w.dilation, int(w.span - 1 - lo), int(w.span - 1 - hi)) for w, lo, hi in edges)
+        y = _spread_conv(b, *sides, (*node.shape[:2], *lengths), slides, [w.stride for w in windows], groups)
+        return b.op("Add", y, b.along(node[2], 1, y.shape)) if node.optional(2) else y
+
+    # torch-mlir computes the full result, which is then cropped by the padding.
+    b = b.because(sides)
     attributes, kind = (
         _only(node, "strides", "dilations", "group"),
         TensorType(node[0].dtype, (*node.shape[:2], *whole)),
     )
     (y,) = b.keep(replace(node, inputs=node.inputs[:2], source=b.source, attributes=attributes, results=(kind,)))
-    after = np.subtract(whole, lengths) - before
     y = b.op("Pad", y, constant(np.negative([0, 0, *before, 0, 0, *after]), np.int64))
     return b.op("Add", y, b.along(node[2], 1, y.shape)) if node.optional(2) else y
+
+
+def _spread_conv(
+    b: Builder, x: Dequantized, w: Dequantized, shape: Shape, windows: Windows, strides: list[int], groups: int
+) -> Value:
+    """A transposed convolution, as a convolution with mirrored filters over the input with its pixels spread out."""
+    channels, filters, *kernel = w.integers.shape
+    mirrored = b.reshape(w.integers, (groups, channels // groups, filters, math.prod(kernel)))
+    mirrored = b.take(b.transpose(mirrored, (0, 2, 1, 3)), np.arange(math.prod(kernel))[::-1], 3)
+    mirrored = b.reshape(mirrored, (groups * filters, channels // groups, *kernel))
+
+    def for_each_filter(parameter: Array) -> Array:
+        grid = parameter.reshape(parameter.shape[:2])
+        return np.broadcast_to(grid, (groups, filters)).ravel() if parameter.ndim else parameter
+
+    def product(image: Value, weights: Value, image_zero: Value, zero: Value) -> Value:
+        inputs = [image, weights, image_zero, b.along(uniform(zero), 0, weights.shape[:1])]
+        return b.own(Own.CONV, inputs, np.int32, shape, windows=windows, groups=groups, bias=None, spread=strides)
+
+    scale = b.along(constant(np.reshape(x.scale * for_each_filter(w.scale), -1)), 1, shape)
+    return scaled_product(b, x, replace(w, integers=mirrored, zero_point=for_each_filter(w.zero_point)), product, scale)
 
 
 def _only(node: Node, *names: str) -> dict[str, object]:
