@@ -16,8 +16,48 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array, constant_int, tensor_constant
 from systolab.compiler.ir.indexing import Index, access, loops_in
-from systolab.compiler.ir.query import bits, element_type, expect, integers_of, producer, shaped_type, static_shape
+from systolab.compiler.ir.query import (
+    bits,
+    element_type,
+    expect,
+    integers_of,
+    producer,
+    reassociation_of,
+    shaped_type,
+    static_shape,
+)
 from systolab.compiler.ir.structured import Structured
+
+
+@dataclass(frozen=True)
+class _Insertion:
+    """A tensor of one value, with the elements of `source` spread out in it. Its axes may have been split since."""
+
+    source: ir.Value
+    filler: int
+    groups: list[list[int]]
+    """The lengths into which each axis of `source` is split."""
+    offsets: list[int]
+    strides: list[int]
+
+    @staticmethod
+    def of(value: ir.Value) -> "_Insertion | None":
+        split = producer(value, "tensor.expand_shape")
+        op = producer(split.operands[0] if split else value, "tensor.insert_slice")
+        if op is None or None in static_shape(value) or (filler := constant_int(op.operands[1])) is None:
+            return None
+        offsets, sizes, strides = (integers_of(op.attributes[f"static_{n}"]) for n in ("offsets", "sizes", "strides"))
+        if list(static_shape(op.operands[0])) != sizes or min(offsets, default=-1) < 0 or min(sizes + strides) < 1:
+            return None
+        shape, found = shaped_type(value).shape, _Insertion(op.operands[0], filler, [], [], [])
+        groups = reassociation_of(split.attributes["reassociation"]) if split else [[i] for i in range(len(shape))]
+        for axes, offset, size, stride in zip(groups, offsets, sizes, strides, strict=True):
+            found.groups.append([shape[axis] for axis in axes] if len(axes) > 1 else [size])
+            if prod(found.groups[-1]) != size:
+                return None
+            found.offsets.extend([offset] * len(axes))
+            found.strides.extend([stride] * len(axes))
+        return found if max(strides) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -55,10 +95,11 @@ class _Spread:
 
 def phases(c: Contraction) -> Iterator[tuple[list[range], Contraction]]:
     """Each phase's positions in the result, and its contraction. Nothing, unless `c` is a transposed convolution."""
-    insertion = producer(c.lhs.tensor, "tensor.insert_slice")
+    insertion = _Insertion.of(c.lhs.tensor)
     spreads = _spreads(c, insertion) if insertion else None
     if not insertion or not spreads:
         return
+    image = build.expanded(insertion.source, insertion.groups)
     shape = shaped_type(c.init).shape
     for parts in product(*(spread.parts(c) for spread in spreads)):
         chosen = dict(zip(spreads, parts, strict=True))
@@ -66,27 +107,22 @@ def phases(c: Contraction) -> Iterator[tuple[list[range], Contraction]]:
         positions = [outputs.get(loop, range(n)) for loop, n in zip(loops_in(c.subscripts), shape, strict=True)]
         phase = replace(c, init=_initial_values(c.init, positions))
         if all(part.taps and part.pixels.start < s.length and part.pixels.stop > 0 for s, part in chosen.items()):
-            yield positions, _convolution(phase, insertion.operands[0], chosen, c)
+            yield positions, _convolution(phase, image, chosen, c)
         else:
             yield positions, _without_taps(phase)
 
 
-def _spreads(c: Contraction, insertion: ir.OpView) -> list[_Spread] | None:
+def _spreads(c: Contraction, insertion: _Insertion) -> list[_Spread] | None:
     """None unless the insertion puts the input between neutral values, and windows slide along the axes it spreads."""
-    source, whole = insertion.operands[:2]
-    offsets, sizes, strides = (
-        integers_of(insertion.attributes[f"static_{n}"]) for n in ("offsets", "sizes", "strides")
-    )
-    filler, zero = constant_int(whole), 0 if c.lhs.zero_point is None else constant_int(c.lhs.zero_point)
-    if filler is None or filler != zero or not c.lhs.zero_point_is_narrow or c.lhs.zero_point_subscripts:
+    zero = 0 if c.lhs.zero_point is None else constant_int(c.lhs.zero_point)
+    if insertion.filler != zero or not c.lhs.zero_point_is_narrow or c.lhs.zero_point_subscripts:
         return None
-    if any(None in static_shape(value) for value in (whole, c.rhs.tensor, c.init)) or c.is_empty:
+    if None in static_shape(c.rhs.tensor) + static_shape(c.init) or c.is_empty:
         return None
-    if list(static_shape(source)) != sizes or min(offsets) < 0 or min(sizes + strides) < 1 or max(strides) == 1:
-        return None
-    spreads = []
+    spreads, offsets, strides = [], insertion.offsets, insertion.strides
+    sizes = [length for group in insertion.groups for length in group]
     for axis, index in enumerate(c.lhs.subscripts):
-        if sizes[axis] == shaped_type(whole).shape[axis]:
+        if sizes[axis] == shaped_type(c.lhs.tensor).shape[axis]:
             continue
         loops, elsewhere = loops_in((index,)), loops_in(c.lhs.subscripts[:axis] + c.lhs.subscripts[axis + 1 :])
         output, tap = (next((loop for loop in loops if loop in kind), None) for kind in (c.rows, c.reduction))

@@ -28,6 +28,10 @@ class Chain:
     """What they read that no move makes."""
 
     @property
+    def is_constant(self) -> bool:
+        return all(producer(leaf, "tensor.empty") or constant_array(leaf) is not None for leaf in self.leaves)
+
+    @property
     def result(self) -> ir.Value:
         return self.moves[-1].result
 
@@ -55,7 +59,7 @@ class Chains:
     def _add(self, move: Move) -> None:
         if self.from_npu.intersection(move.sources):
             self.from_npu.add(move.result)
-        elif move.transposes or origin_of(move.op).is_overhead or all(map(_is_constant, move.sources)):
+        elif move.transposes or origin_of(move.op).is_overhead:
             return  # The host puts its own tensors into the order that a layer needs, in the loop that makes them.
         self.moves[move.result] = move
 
@@ -113,7 +117,3 @@ class Chains:
                 self._space.constant(np.full(shape[-1:], array.flat[0])).table(), shape or [1]
             ).reshape(shape)
         return self._space.add(prod(shape), value).table().reshape(shape)
-
-
-def _is_constant(value: ir.Value) -> bool:
-    return producer(value, "tensor.empty") is not None or constant_array(value) is not None

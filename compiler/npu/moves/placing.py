@@ -75,7 +75,7 @@ class _Placement:
 
     def _suits_the_npu(self, chain: Chain) -> bool:
         is_made, is_read = chain.result in self._chains.from_npu, bool(self._chains.uploads(chain.result))
-        if not is_read and (not is_made or _serves_the_host(chain.moves[-1].op)):
+        if chain.is_constant or not (is_read or (is_made and not _serves_the_host(chain.moves[-1].op))):
             return False
         first, table = len(self._space.buffers), self._chains.table(chain)
         uploaded = sum(buffer.size for buffer in self._space.buffers[first:] if isinstance(buffer.contents, ir.Value))

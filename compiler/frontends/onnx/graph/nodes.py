@@ -150,7 +150,7 @@ class Own:
     CONV = "systolab.Conv"
     """Gives i32. Inputs: image, filters and their zero points. Attributes: `windows`, `groups`, `bias` (or None).
 
-    A transposed convolution's windows slide over the image with its pixels `spread` apart. Other ones' `spread` is empty.
+    If it is transposed, the windows slide over the image with its pixels `spread` apart. Otherwise `spread` is empty.
     """
     MATMUL = "systolab.MatMul"
     """Gives i32. Inputs: a, b and their zero points, all of rank 2 or more. Attribute: `bias`."""

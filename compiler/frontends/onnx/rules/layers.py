@@ -124,7 +124,9 @@ def _conv_transpose(b: Builder, node: Node) -> Value:
     if not isinstance(sides, str):
         edges = zip(windows, before, after, strict=True)
         slides = tuple(Window(w.size, 1, w.dilation, int(w.span - 1 - lo), int(w.span - 1 - hi)) for w, lo, hi in edges)
-        y = _spread_conv(b, *sides, (*node.shape[:2], *lengths), slides, [w.stride for w in windows], groups)
+        y = _spread_conv(
+            b, sides[0], sides[1], (*node.shape[:2], *lengths), slides, [w.stride for w in windows], groups
+        )
         return b.op("Add", y, b.along(node[2], 1, y.shape)) if node.optional(2) else y
 
     # torch-mlir computes the full result, which is then cropped by the padding.

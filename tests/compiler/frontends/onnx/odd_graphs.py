@@ -197,13 +197,15 @@ def integer_layer(g, x):
 
 def transposed_convolution(g, x):
     rank = len(x.shape) - 2
-    kernel, strides = g.sizes(rank, 1, 3), g.sizes(rank, 1, 2)
+    kernel, strides = g.sizes(rank, 1, 4), g.sizes(rank, 1, 3 if rank < 3 else 2)
     attributes = {"strides": strides, "output_padding": [g.sizes(1, 0, stride - 1)[0] for stride in strides]}
     if g.chance():
         attributes["auto_pad"] = g.pick("SAME_UPPER", "SAME_LOWER", "VALID")
     else:
         attributes["pads"] = [g.sizes(1, 0, (size - 1) // 2)[0] for size in kernel * 2]
-    weights, scales, zero_points = g.filters((x.shape[1], 2, *kernel), 1, int8)
+        attributes["dilations"] = g.sizes(rank, 1, 2)
+    attributes["group"] = g.pick(1, *(n for n in range(1, x.shape[1] + 1) if x.shape[1] % n == 0))
+    weights, scales, zero_points = g.filters((x.shape[1], g.pick(1, 2), *kernel), 1, g.pick(int8, uint8))
     w = g.node("DequantizeLinear", weights, scales, zero_points, axis=1)
     y = g.node("ConvTranspose", g.floats(x), w, **attributes)
     return g.finish(g.as_computed(y), x.magnitude * scales.max() * 64)
@@ -258,10 +260,13 @@ def unary(g, x):
 def movement(g, x):
     y, rank = g.floats(x), len(x.shape)
     axis = g.sizes(1, -rank, rank - 1)[0]
-    op = g.pick("Transpose", "Flatten", "Flatten", "Concat", "Slice", "Pad", "ReduceMean", "Identity")
+    op = g.pick("Transpose", "Flatten", "Concat", "Slice", "Pad", "Gather", "Resize", "ReduceMean", "Identity")
+    other = g.dequantize(x.name, replace(x.quantization, scale=x.quantization.scale * g.pick(1, 0.6)))
     operands, attributes = {
         "Transpose": ([], {"perm": g.random.permutation(rank).tolist()}),
-        "Concat": ([y], {"axis": axis}),
+        "Concat": ([other], {"axis": axis}),
+        "Gather": ([g.sizes(3, 0, x.shape[axis] - 1)], {"axis": axis}),
+        "Resize": ([None, float32([1] * (rank - 1) + [g.pick(2, 3)])], {}),
         "Slice": ([[-1], [-99], [axis], [-g.pick(1, 2)]], {}),
         "Pad": ([g.sizes(2, 0, 2), float32(g.pick(0, x.quantization.scale * 2.3)), [axis]], {}),
         "ReduceMean": ([g.pick([axis], list(range(min(2, rank - 1), rank)))], {}),
