@@ -1,9 +1,11 @@
-"""What a quantized network does besides contractions: `standalone.requantize`, `quantized_add` and `pool`.
+"""What a quantized network does besides contractions: requantization, sums and products of bytes, and pools.
 
 All take tensors of static shape, with channels last. Zero points and bounds are numbers, not bit patterns: an unsigned
-tensor's are 0 to 255, and a signed one's -128 to 127.
+tensor's are 0 to 255, and a signed one's -128 to 127. The two operands of a sum or a product have one rank, and
+broadcast along the axes in which either has a length of 1.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from typing import Any, Literal, cast
@@ -16,6 +18,9 @@ from systolab.compiler.ir.query import integer_range, rank, shaped_type, static_
 
 MAX_FACTOR = 2**16 - 1
 MAX_SHIFT = 31
+LEAST_PRODUCT_SHIFT = 9
+MAX_SCALED = 255 << LEAST_PRODUCT_SHIFT
+"""Where the scaled operand of a product saturates. With the least shift, such a product is beyond any byte."""
 
 
 class RequantizeOp(Standalone.Operation, name="requantize", traits=[ext.Pure]):
@@ -50,6 +55,44 @@ class QuantizedAddOp(Standalone.Operation, name="quantized_add", traits=[ext.Pur
     def verify_region_invariants(self) -> Iterator[str]:
         yield from array_faults(self, a_terms=3, b_terms=3, clamp=3)
         yield from view_faults(self, QuantizedAdd.of(self))
+
+
+class QuantizedMulOp(Standalone.Operation, name="quantized_mul", traits=[ext.Pure]):
+    """`clamp(((round_half_even((a - za)·scale)·(b - zb) + (1 << (shift - 1))) >> shift) + zero_point)`.
+
+    See `QuantizedMul`.
+    """
+
+    output: ext.Result[Any]
+    a: ext.Operand[ir.RankedTensorType]
+    b: ext.Operand[ir.RankedTensorType]
+    a_terms: Any
+    """`array<i64: whether unsigned, zero point>`, as is `b_terms`."""
+    b_terms: Any
+    clamp: Any
+    """`array<i64: zero point, low, high>`."""
+    scale: ir.FloatAttr
+    shift: ir.IntegerAttr
+
+    @verifier
+    def verify_region_invariants(self) -> Iterator[str]:
+        yield from array_faults(self, a_terms=2, b_terms=2, clamp=3)
+        if str(self.scale.type) != "f32":
+            yield "needs `scale` to be an f32"
+        yield from view_faults(self, QuantizedMul.of(self))
+
+
+class ShiftAddOp(Standalone.Operation, name="shift_add", traits=[ext.Pure]):
+    """`(sums << shift) + bias`, wrapping in i32. See `ShiftAdd`."""
+
+    output: ext.Result[Any]
+    sums: ext.Operand[ir.RankedTensorType]
+    bias: ext.Operand[ir.RankedTensorType]
+    shift: ir.IntegerAttr
+
+    @verifier
+    def verify_region_invariants(self) -> Iterator[str]:
+        return view_faults(self, ShiftAdd.of(self))
 
 
 class PoolOp(Standalone.Operation, name="pool", traits=[ext.Pure]):
@@ -145,8 +188,12 @@ class QuantizedAdd:
         shift, clamp = ir.IntegerAttr.get(build.integer(64), self.shift), integers(*astuple(self.clamp))
         return QuantizedAddOp(self.result_type(), self.a.tensor, self.b.tensor, *terms, shift, clamp).output
 
+    @property
+    def shape(self) -> list[int]:
+        return _broadcast(self.a.tensor, self.b.tensor)
+
     def result_type(self) -> ir.Type:
-        return self.a.tensor.type
+        return build.tensor_type(self.shape, build.integer(8))
 
     def faults(self) -> Iterator[str]:
         for name, side in (("a", self.a), ("b", self.b)):
@@ -154,11 +201,96 @@ class QuantizedAdd:
             yield from zero_point_faults(name, side.zero_point, side.unsigned)
             if not 0 <= side.factor <= MAX_FACTOR:
                 yield f"needs the factor of {name} to be 0 to {MAX_FACTOR}, but it is {side.factor}"
-        if self.a.tensor.type != self.b.tensor.type:
-            yield f"needs a and b to have one shape, but they are {self.a.tensor.type} and {self.b.tensor.type}"
+        yield from _broadcast_faults(self.a.tensor, self.b.tensor)
         if not 1 <= self.shift <= MAX_SHIFT:
             yield f"needs a shift of 1 to {MAX_SHIFT}, but it is {self.shift}"
         yield from self.clamp.faults()
+
+
+@dataclass(frozen=True)
+class Centred:
+    """`tensor - zero_point`."""
+
+    tensor: ir.Value
+    unsigned: bool
+    zero_point: int
+
+
+@dataclass(frozen=True)
+class QuantizedMul:
+    """`a` is scaled in f32, rounded, and saturated at `MAX_SCALED`. The rest is exact, and a half rounds up."""
+
+    a: Centred
+    b: Centred
+    scale: float
+    shift: int
+    clamp: Clamp
+
+    @staticmethod
+    def of(op: QuantizedMulOp) -> "QuantizedMul":
+        a, b = (Centred(x, bool(terms[0]), terms[1]) for x, terms in ((op.a, op.a_terms), (op.b, op.b_terms)))
+        return QuantizedMul(a, b, op.scale.value, op.shift.value, Clamp(*op.clamp))
+
+    @staticmethod
+    def scaled_by(ratio: float, a: Centred, b: Centred, clamp: Clamp) -> "QuantizedMul":
+        """`a·b·ratio`, within a quarter of a step before it is rounded. The ratio is positive and finite."""
+        ratio = min(ratio, 256)  # Any product but 0 saturates from here on.
+        shift = math.floor(math.log2(MAX_SCALED / 255) - math.log2(ratio))
+        shift = min(max(shift, LEAST_PRODUCT_SHIFT), MAX_SHIFT)
+        return QuantizedMul(a, b, ratio * 2**shift, shift, clamp)
+
+    def emit(self) -> ir.Value:
+        terms = [integers(side.unsigned, side.zero_point) for side in (self.a, self.b)]
+        scale, shift = ir.FloatAttr.get(ir.F32Type.get(), self.scale), ir.IntegerAttr.get(build.integer(64), self.shift)
+        clamp = integers(*astuple(self.clamp))
+        return QuantizedMulOp(self.result_type(), self.a.tensor, self.b.tensor, *terms, clamp, scale, shift).output
+
+    @property
+    def shape(self) -> list[int]:
+        return _broadcast(self.a.tensor, self.b.tensor)
+
+    def result_type(self) -> ir.Type:
+        return build.tensor_type(self.shape, build.integer(8))
+
+    def faults(self) -> Iterator[str]:
+        for name, side in (("a", self.a), ("b", self.b)):
+            yield from tensor_faults(name, side.tensor, "i8")
+            yield from zero_point_faults(name, side.zero_point, side.unsigned)
+        yield from _broadcast_faults(self.a.tensor, self.b.tensor)
+        if not math.isfinite(self.scale):
+            yield f"needs a finite scale, but it is {self.scale}"
+        if not 1 <= self.shift <= MAX_SHIFT:
+            yield f"needs a shift of 1 to {MAX_SHIFT}, but it is {self.shift}"
+        yield from self.clamp.faults()
+
+
+@dataclass(frozen=True)
+class ShiftAdd:
+    """Gives sums bits below their unit, so that a bias can be added that is no whole number of units."""
+
+    sums: ir.Value
+    bias: ir.Value
+    """Of i32, with one for each position of the last axis."""
+    shift: int
+
+    @staticmethod
+    def of(op: ShiftAddOp) -> "ShiftAdd":
+        return ShiftAdd(op.sums, op.bias, op.shift.value)
+
+    def emit(self) -> ir.Value:
+        shift = ir.IntegerAttr.get(build.integer(64), self.shift)
+        return ShiftAddOp(self.result_type(), self.sums, self.bias, shift).output
+
+    def result_type(self) -> ir.Type:
+        return self.sums.type
+
+    def faults(self) -> Iterator[str]:
+        yield from tensor_faults("sums", self.sums, "i32")
+        yield from tensor_faults("bias", self.bias, "i32")
+        if not rank(self.sums) or static_shape(self.bias) != static_shape(self.sums)[-1:]:
+            yield f"needs a bias for each position of the last axis, but has {self.bias.type}"
+        if not 0 <= self.shift <= MAX_SHIFT:
+            yield f"needs a shift of 0 to {MAX_SHIFT}, but it is {self.shift}"
 
 
 @dataclass(frozen=True)
@@ -221,3 +353,12 @@ class Pool:
                 yield "needs positive sizes, strides and dilations, and no negative padding"
             if window.count(length) < 1:
                 yield "has a window that is larger than its padded image"
+
+
+def _broadcast(a: ir.Value, b: ir.Value) -> list[int]:
+    return [n if m == 1 else m for m, n in zip(shaped_type(a).shape, shaped_type(b).shape, strict=True)]
+
+
+def _broadcast_faults(a: ir.Value, b: ir.Value) -> Iterator[str]:
+    if rank(a) != rank(b) or _broadcast(a, b) != _broadcast(b, a):
+        yield f"needs a and b to have one rank and to broadcast, but they are {a.type} and {b.type}"

@@ -22,7 +22,11 @@ class Npu(Accelerator):
             raise InputError("--schedule-dir is for tile; the npu takes a schedule for one operation, from --schedule")
         choose = partial(choose_schedules, target=self.target, overrides=tuning.schedules)
         return Offload(
-            claim=["convert-to-npu-layers, canonicalize, convert-moves-to-npu, minimize-npu-transfers", choose],
+            claim=[
+                "raise-lookups, compose-lookups",
+                "convert-to-npu-layers, canonicalize, convert-moves-to-npu, minimize-npu-transfers",
+                choose,
+            ],
             tile=["tile-npu-weights"],
             pad=["bufferize-npu-transfers, free-npu-buffers, check-npu-memory"],
             convert=["convert-npu-layers-to-commands, cse"],

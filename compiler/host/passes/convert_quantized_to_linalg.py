@@ -1,15 +1,23 @@
 """Lower the quantized operations, such as `standalone.requantize`, to `linalg.generic`, for the host."""
 
+from collections.abc import Callable
+
 from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import (
+    MAX_SCALED,
     Addend,
+    Clamp,
     Pool,
     PoolOp,
     QuantizedAdd,
     QuantizedAddOp,
+    QuantizedMul,
+    QuantizedMulOp,
     Requantize,
     RequantizeOp,
+    ShiftAdd,
+    ShiftAddOp,
 )
 from systolab.compiler.dialect.rows import Norm, NormOp, Softmax, SoftmaxOp, WideSum, WideSumOp
 from systolab.compiler.host import rows
@@ -18,14 +26,16 @@ from systolab.compiler.host.windows import reduce_windows
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math, tensor
 from systolab.compiler.ir.constants import tensor_constant
-from systolab.compiler.ir.indexing import identity
-from systolab.compiler.ir.query import expect, find, integer_range, replace_op, shaped_type
+from systolab.compiler.ir.indexing import access, identity
+from systolab.compiler.ir.query import find, integer_range, replace_op, shaped_type
 
 
 def run(root: ir.Operation) -> None:
     lowerings = {
         RequantizeOp.OPERATION_NAME: lambda op: _requantize(Requantize.of(op)),
         QuantizedAddOp.OPERATION_NAME: lambda op: _add(QuantizedAdd.of(op)),
+        QuantizedMulOp.OPERATION_NAME: lambda op: _multiply(QuantizedMul.of(op)),
+        ShiftAddOp.OPERATION_NAME: lambda op: _shift_add(ShiftAdd.of(op)),
         LookupOp.OPERATION_NAME: lambda op: _lookup(Lookup.of(op)),
         RescaleOp.OPERATION_NAME: lambda op: lower_rescale(Rescale.of(op)),
         PoolOp.OPERATION_NAME: lambda op: _pool(Pool.of(op)),
@@ -60,13 +70,48 @@ def _add(op: QuantizedAdd) -> ir.Value:
         return arith.muli(_centred(byte, side.unsigned, side.zero_point), _i32(side.factor))
 
     def compute(a: ir.Value, b: ir.Value) -> ir.Value:
-        total = arith.addi(arith.addi(term(a, op.a), term(b, op.b)), _i32(1 << (op.shift - 1)))
-        total = arith.addi(arith.shrsi(total, _i32(op.shift)), _i32(op.clamp.zero_point))
-        return build.cast(arith.minsi(arith.maxsi(total, _i32(op.clamp.low)), _i32(op.clamp.high)), 8)
+        return _narrowed(arith.addi(term(a, op.a), term(b, op.b)), op.shift, op.clamp)
 
-    kind = expect(op.result_type(), ir.ShapedType)
-    inputs = [(side.tensor, identity(kind.rank)) for side in (op.a, op.b)]
-    return build.tabulate(kind.shape, kind.element_type, inputs, compute)
+    return _of_two(op.a.tensor, op.b.tensor, op.shape, compute)
+
+
+def _multiply(op: QuantizedMul) -> ir.Value:
+    f32 = ir.F32Type.get()
+
+    def compute(a: ir.Value, b: ir.Value) -> ir.Value:
+        scaled = arith.mulf(arith.sitofp(f32, _centred(a, op.a.unsigned, op.a.zero_point)), build.scalar(f32, op.scale))
+        scaled = arith.minnumf(arith.maxnumf(scaled, build.scalar(f32, -MAX_SCALED)), build.scalar(f32, MAX_SCALED))
+        whole = arith.fptosi(build.integer(32), math.roundeven(scaled))
+        return _narrowed(arith.muli(whole, _centred(b, op.b.unsigned, op.b.zero_point)), op.shift, op.clamp)
+
+    return _of_two(op.a.tensor, op.b.tensor, op.shape, compute)
+
+
+def _of_two(a: ir.Value, b: ir.Value, shape: list[int], compute: Callable[[ir.Value, ir.Value], ir.Value]) -> ir.Value:
+    """Bytes that are computed from two tensors which broadcast to `shape`."""
+    inputs = []
+    for side in (a, b):
+        own = shaped_type(side).shape
+        kept = [axis for axis, length in enumerate(shape) if own[axis] == length]
+        if own != shape:
+            side = build.expanded(build.collapsed(side, [own]), [[own[axis] for axis in kept]])
+        inputs.append((side, access(kept)))
+    return build.tabulate(shape, build.integer(8), inputs, compute)
+
+
+def _narrowed(total: ir.Value, shift: int, clamp: Clamp) -> ir.Value:
+    total = arith.shrsi(arith.addi(total, _i32(1 << (shift - 1))), _i32(shift))
+    total = arith.addi(total, _i32(clamp.zero_point))
+    return build.cast(arith.minsi(arith.maxsi(total, _i32(clamp.low)), _i32(clamp.high)), 8)
+
+
+def _shift_add(op: ShiftAdd) -> ir.Value:
+    def compute(total: ir.Value, bias: ir.Value) -> ir.Value:
+        return arith.addi(arith.shli(total, _i32(op.shift)), bias)
+
+    everywhere = identity(shaped_type(op.sums).rank)
+    inputs = [(op.sums, everywhere), (op.bias, everywhere[-1:])]
+    return build.tabulate(shaped_type(op.sums).shape, build.integer(32), inputs, compute)
 
 
 def _lookup(op: Lookup) -> ir.Value:

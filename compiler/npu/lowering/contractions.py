@@ -16,7 +16,7 @@ from systolab.compiler.ir.indexing import Access, access, loops_in
 from systolab.compiler.ir.origin import Origin
 from systolab.compiler.ir.polynomial import number
 from systolab.compiler.ir.query import Size, bits, element_type, expect, shaped_type
-from systolab.compiler.npu.lowering.bias import Read, bias_of
+from systolab.compiler.npu.lowering.bias import Read, bias_of, with_fraction
 from systolab.compiler.npu.lowering.epilogue import Epilogue
 from systolab.compiler.npu.lowering.layers import emit_layer
 from systolab.compiler.npu.lowering.matching import Array, Misfit, match
@@ -95,8 +95,13 @@ class _Attempt:
         for name, value in epilogue.per_channel().items():
             arrays[name], reads[name] = self._per_channel(value), (value, ())
         if epilogue.residual is not None:
-            arrays["residual"] = replace(arrays["output"], element_bytes=1)
+            lengths = zip(epilogue.residual_shape or arrays["output"].shape, written, strict=True)
+            kept = [(length, index) for length, index in lengths if length != 1]
+            arrays["residual"] = Array([length for length, _ in kept], tuple(index for _, index in kept), 1)
             reads["residual"] = epilogue.residual, ()
+        if epilogue.bias is not None:
+            arrays["bias"] = along = self._per_channel(epilogue.bias)
+            reads["bias"] = with_fraction(reads.get("bias"), epilogue, along), ()
         if epilogue.table is not None:
             arrays["residual"] = Array((), (), 1)
             reads["residual"] = tensor_constant(epilogue.table), ()

@@ -7,11 +7,19 @@ import numpy as np
 
 from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp, Scaling
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
-from systolab.compiler.dialect.quantized import Addend, QuantizedAdd, QuantizedAddOp, Requantize, RequantizeOp
+from systolab.compiler.dialect.quantized import (
+    Addend,
+    QuantizedAdd,
+    QuantizedAddOp,
+    Requantize,
+    RequantizeOp,
+    ShiftAdd,
+    ShiftAddOp,
+)
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array, tensor_constant
-from systolab.compiler.ir.query import expect, integer_range, producer, static_shape, users
-from systolab.compiler.npu.lowering import tables
+from systolab.compiler.ir.query import expect, integer_range, producer, shaped_type, static_shape, users
+from systolab.compiler.npu.lowering import broadcasts, tables
 from systolab.isa import steps as isa
 from systolab.isa.machine import Unit
 from systolab.isa.step import Step
@@ -31,6 +39,10 @@ class Epilogue:
     scales: ir.Value | None = None
     """One for each position of the requantized tensor's last axis."""
     residual: ir.Value | None = None
+    residual_shape: tuple[int, ...] = ()
+    """In the axes of the layer's own result, with a length of 1 where the residual repeats. Empty if it never does."""
+    bias: ir.Value | None = None
+    """As `scales`. It is added after the shift, if there is one."""
     table: Array | None = None
     """As the residual bank holds it."""
     reductions: tuple[tuple[Step, ...], ...] = ()
@@ -105,8 +117,18 @@ class Epilogue:
         return replace(self, steps=steps, table=tables.for_each_lane(table, target))
 
 
+def _shift_add(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
+    if not isinstance(op, ShiftAddOp) or op.sums != value or epilogue.steps or not can_shift(ShiftAdd.of(op), target):
+        return None
+    return replace(epilogue.then(*([isa.Shift(bits=op.shift.value)] if op.shift.value else [])), bias=op.bias)
+
+
+def can_shift(op: ShiftAdd, target: NpuTarget) -> bool:
+    return not op.shift or isa.Shift.units & target.units != Unit(0)
+
+
 def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
-    if not isinstance(op, RequantizeOp) or epilogue.steps:
+    if not isinstance(op, RequantizeOp) or not all(isinstance(step, isa.Shift) for step in epilogue.steps):
         return None
     requantize = Requantize.of(op)
     clamp = isa.Clamp(zero=requantize.clamp.zero_point, low=requantize.clamp.low, high=requantize.clamp.high)
@@ -118,7 +140,7 @@ def _requantize(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuT
 
 
 def _rescale(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
-    if not isinstance(op, RescaleOp) or epilogue.steps or Unit.FIXED_POINT not in target.units:
+    if not isinstance(op, RescaleOp) or epilogue.steps or epilogue.ops or Unit.FIXED_POINT not in target.units:
         return None
     rescale = Rescale.of(op)
     return None if rescale.takes_bytes or static_shape(value) != rescale.shape else Epilogue.rescaling(rescale)
@@ -130,12 +152,19 @@ def _add(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) 
         return None
     add = QuantizedAdd.of(op)
     own, other = (add.a, add.b) if add.a.tensor == value else (add.b, add.a)
+    sums = source_of(epilogue.ops[0].operands[0] if epilogue.ops else value)
+    shape = shaped_type(other.tensor).shape
+    if value.type != op.result.type or None in static_shape(sums) or broadcasts.lacks_columns(shape, add.shape):
+        return None
     # If both operands come from layers, the later layer does the add: the other's result is in memory by then.
-    rival = producer(source_of(other.tensor), RequantizeOp)
+    rival = producer(source_of(other.tensor), RequantizeOp) if shape == add.shape else None
     if rival and (path := path_to_only_user(rival.result)) and isinstance(path[-1], QuantizedAddOp):
         return None
     least, most = integer_range(8, own.unsigned)
-    return epilogue.adding(add, own, other) if least <= before.low <= before.high <= most else None
+    residual_shape = broadcasts.reshaped(shape, add.shape, shaped_type(sums).shape)
+    if residual_shape is None or not least <= before.low <= before.high <= most:
+        return None
+    return replace(epilogue.adding(add, own, other), residual_shape=residual_shape)
 
 
 def _clip(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarget) -> Epilogue | None:
@@ -147,6 +176,7 @@ def _lookup(epilogue: Epilogue, op: ir.OpView, value: ir.Value, target: NpuTarge
 
 
 _MATCHERS: tuple[Callable[[Epilogue, ir.OpView, ir.Value, NpuTarget], Epilogue | None], ...] = (
+    _shift_add,
     _requantize,
     _rescale,
     _clip,

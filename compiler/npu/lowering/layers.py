@@ -1,4 +1,4 @@
-"""Creates a layer with the transfers around it, and the layers of pools and of elementwise operations."""
+"""Creates a layer with the transfers around it, and the layers of pools."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -61,7 +61,9 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
     for name, value in epilogue.per_channel().items():
         tensors[name], fields[name] = value, Operand(0, n=bits(value) // 8, repeats=(0,))
     if epilogue.residual is not None:
-        tensors["residual"], fields["residual"] = epilogue.residual, fields["output"]
+        tensors["residual"], fields["residual"] = epilogue.residual, _strided(epilogue.residual_shape)
+    if epilogue.bias is not None:
+        tensors["bias"], fields["bias"] = epilogue.bias, Operand(0, n=4, repeats=(0,))
     if epilogue.table is not None:
         tensors["residual"], fields["residual"] = tensor_constant(epilogue.table), Operand(0, repeats=(0,))
     source = image(rows, pixels, 1)
@@ -76,18 +78,10 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
     return emit_layer(Layer(Kind[pool.kind.upper()], height, channels, repeats=(batch,), **fields), tensors, shape)
 
 
-def emit_elementwise(tensor: ir.Value, unsigned: bool, epilogue: Epilogue) -> ir.Value:
-    """A tensor of bytes passes through the array as it is, and then through the epilogue."""
-    shape = shaped_type(tensor).shape
-    count, columns = prod(shape), row_length(shape)
-    matrix: Operand = Operand(0, y=columns, n=1)
-    rows, tensors = count // columns, {"input": tensor}
-    layer = Layer(Kind.SUM, Axis(rows, rows), columns, matrix, matrix, input_unsigned=unsigned, steps=epilogue.steps)
-    if epilogue.residual is not None:
-        tensors["residual"], layer = epilogue.residual, replace(layer, residual=matrix)
-    if epilogue.table is not None:
-        tensors["residual"], layer = tensor_constant(epilogue.table), replace(layer, residual=Operand(0))
-    return emit_layer(layer, tensors, shaped_type(epilogue.ops[-1].result).shape if epilogue.ops else shape)
+def _strided(shape: Sequence[int]) -> Operand:
+    """An image of bytes, which repeats along each axis of length 1."""
+    batch, y, x, n = (prod(shape[axis + 1 :]) * (length != 1) for axis, length in enumerate(shape))
+    return Operand(0, y=y, x=x, n=n, repeats=(batch,))
 
 
 def row_length(shape: Sequence[int]) -> int:

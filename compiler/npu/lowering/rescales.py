@@ -39,7 +39,7 @@ def emit_rescale(op: Rescale, epilogue: Epilogue) -> ir.Value:
         tensors |= epilogue.per_channel()
         shapes |= {name: [*[1] * (len(op.shape) - 1), op.shape[-1]] for name in ("scales", "residual")}
     elif epilogue.residual is not None:
-        tensors["residual"], shapes["residual"] = epilogue.residual, shapes["output"]
+        tensors["residual"], shapes["residual"] = epilogue.residual, list(epilogue.residual_shape or op.shape)
     (*repeats, rows, columns), varies = _runs(op.shape, shapes)
 
     def operand(name: str) -> Operand:

@@ -9,17 +9,38 @@ from functools import partial
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
-from systolab.compiler.dialect.quantized import Pool, PoolOp, QuantizedAdd, QuantizedAddOp, RequantizeOp
+from systolab.compiler.dialect.quantized import (
+    Pool,
+    PoolOp,
+    QuantizedAdd,
+    QuantizedAddOp,
+    QuantizedMul,
+    QuantizedMulOp,
+    RequantizeOp,
+    ShiftAdd,
+    ShiftAddOp,
+)
 from systolab.compiler.dialect.rows import NormOp, SoftmaxOp, WideSumOp
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.faults import working_on
 from systolab.compiler.ir.origin import describe, keep_on_host, origin_of
-from systolab.compiler.ir.query import expect, find, replace_op, static_shape
+from systolab.compiler.ir.query import expect, find, producer, replace_op, static_shape
 from systolab.compiler.npu.lowering import contractions, rescales, rows, tables
-from systolab.compiler.npu.lowering.epilogue import RESHAPES, Epilogue, epilogue_of, path_to_only_user, source_of
-from systolab.compiler.npu.lowering.layers import emit_elementwise, emit_pool, pool_start
+from systolab.compiler.npu.lowering.elementwise import emit_elementwise, in_order, multiplying
+from systolab.compiler.npu.lowering.epilogue import (
+    RESHAPES,
+    Epilogue,
+    can_shift,
+    epilogue_of,
+    float_bits,
+    path_to_only_user,
+    source_of,
+)
+from systolab.compiler.npu.lowering.layers import emit_pool, pool_start
 from systolab.compiler.placement import report_rows
+from systolab.isa import steps as isa
 from systolab.isa.calls import MAX_COUNT
+from systolab.isa.machine import Unit
 from systolab.target.base import Target
 from systolab.target.npu import NpuTarget
 
@@ -41,6 +62,10 @@ def run(root: ir.Operation, *, target: Target | None = None) -> None:
         if 0 not in static_shape(add.result):
             with working_on(add):
                 _convert_add(add, npu)
+    for mul in find(root, QuantizedMulOp):
+        if 0 not in static_shape(mul.result):
+            with working_on(mul):
+                _convert_product(mul, npu)
     for lookup in find(root, LookupOp):
         if 0 not in static_shape(lookup.result):
             with working_on(lookup):
@@ -48,8 +73,12 @@ def run(root: ir.Operation, *, target: Target | None = None) -> None:
     for op in find(root, SoftmaxOp, NormOp, WideSumOp):
         with working_on(op):
             _convert_rows(op, npu)
-    for op in find(root, RequantizeOp):
-        keep_on_host(op, "the npu requantizes sums only on their way out of the array")
+    for op in find(root, RequantizeOp, ShiftAddOp):
+        shift = op if isinstance(op, ShiftAddOp) else producer(op.operands[0], ShiftAddOp)
+        if shift and not can_shift(ShiftAdd.of(shift), npu):
+            keep_on_host(op, "its bias has a fraction, and this npu has no unit that shifts sums to make room for one")
+        else:
+            keep_on_host(op, "the npu requantizes sums only on their way out of the array")
 
 
 def _convert_contraction(op: ContractionOp, target: NpuTarget) -> None:
@@ -83,7 +112,8 @@ def _convert_rows(op: ir.OpView, target: NpuTarget) -> None:
 def _convert_pool(op: PoolOp, target: NpuTarget) -> None:
     pool = Pool.of(op)
     epilogue = epilogue_of(op.result, target, pool_start(pool))
-    if epilogue.channels not in (None, static_shape(op.result)[-1]):
+    biases = None if epilogue.bias is None else static_shape(epilogue.bias)[0]
+    if not {epilogue.channels, biases} <= {None, static_shape(op.result)[-1]}:
         epilogue = Epilogue()
     if max(step for window in (pool.height, pool.width) for step in (window.stride, window.dilation)) > MAX_COUNT:
         keep_on_host(op, f"the npu takes strides and dilations of at most {MAX_COUNT}")
@@ -102,20 +132,33 @@ def _convert_rescale(op: RescaleOp, target: NpuTarget) -> None:
 
 
 def _convert_add(op: QuantizedAddOp, target: NpuTarget) -> None:
-    add = QuantizedAdd.of(op)
+    add = in_order(QuantizedAdd.of(op))
     epilogue = epilogue_of(op.result, target, Epilogue.passing_bytes(add.a.unsigned).adding(add, add.a, add.b))
     _claim(op, epilogue, lambda: emit_elementwise(add.a.tensor, add.a.unsigned, epilogue))
 
 
+def _convert_product(op: QuantizedMulOp, target: NpuTarget) -> None:
+    if Unit.PRODUCT not in target.units:
+        keep_on_host(op, "this npu has no product unit")
+        return
+    mul = QuantizedMul.of(op)
+    epilogue = epilogue_of(op.result, target, multiplying(mul))
+    _claim(op, epilogue, lambda: emit_elementwise(mul.a.tensor, mul.a.unsigned, epilogue, mul.a.zero_point))
+
+
 def _convert_lookup(op: LookupOp, target: NpuTarget) -> None:
     table = Lookup.of(op).table
-    ways = [(unsigned, Epilogue.passing_bytes(unsigned).clipping(table)) for unsigned in (False, True)]
-    ways.append((False, Epilogue.passing_bytes(False).looking_up(table, target)))
-    for unsigned, epilogue in ways:
-        if epilogue:
-            _claim(op, epilogue, partial(emit_elementwise, op.tensor, unsigned, epilogue))
-            return
-    keep_on_host(op, expect(tables.why_no_table(target), str))
+
+    def claim(epilogue: Epilogue, unsigned: bool, zero_point: int = 0) -> None:
+        _claim(op, epilogue, lambda: emit_elementwise(op.tensor, unsigned, epilogue, zero_point))
+
+    if scaling := tables.as_scaling(table):
+        steps = isa.Requantize[int](scale=float_bits(scaling.scale)), scaling.clamp
+        claim(Epilogue(steps), scaling.unsigned, scaling.zero_point)
+    elif epilogue := Epilogue.passing_bytes(False).looking_up(table, target):
+        claim(epilogue, False)
+    else:
+        keep_on_host(op, expect(tables.why_no_table(target), str))
 
 
 def _claim(op: ir.OpView, epilogue: Epilogue, emit: Callable[[], ir.Value | None]) -> bool:
@@ -130,7 +173,9 @@ def _claim(op: ir.OpView, epilogue: Epilogue, emit: Callable[[], ir.Value | None
             return False
         for fused in epilogue.ops:
             # A requantization is part of its layer in the source too, and a reshape is no work.
-            is_part = isinstance(fused, RequantizeOp) or (isinstance(fused, RescaleOp) and origin_of(fused) == origin)
+            is_part = isinstance(fused, RequantizeOp | ShiftAddOp) or (
+                isinstance(fused, RescaleOp) and origin_of(fused) == origin
+            )
             if not is_part and fused.operation.name not in RESHAPES:
                 with origin_of(fused).location():
                     report_rows.claim("npu", 0, {"fused_into": describe(origin.place)})

@@ -67,3 +67,41 @@ def test_a_table_that_only_clamps_needs_no_unit(program, rng):
 )
 def test_the_host_says_why_it_has_a_table(settings, reason, rng):
     assert reason in lookup_row(after_matmul, integers(rng, 256), rng, **settings)["reason"]
+
+
+def elementwise(result, operand, kinds, body, maps="(i, j)"):
+    """A `linalg.generic` on 16 by 16 elements, whose body makes `%out` of `%in`."""
+    old, new = (f"t<16x16x{kind}>" for kind in kinds)
+    return f"""%empty_{result} = tensor.empty() : {new}
+    %{result} = linalg.generic {{indexing_maps = [affine_map<(i, j) -> {maps}>, affine_map<(i, j) -> (i, j)>],
+        iterator_types = ["parallel", "parallel"]}} ins(%{operand} : {old}) outs(%empty_{result} : {new}) {{
+      ^bb0(%in: {kinds[0]}, %unused: {kinds[1]}):
+        {body}
+        linalg.yield %out : {kinds[1]}
+    }} -> {new}
+    """
+
+
+def placements(body, reference, rng):
+    source = function("(%x: t<16x16xi8>) -> t<16x16xi8>", f"{body}\nreturn %r : t<16x16xi8>")
+    return [op.placement for op in check(source, reference, rng, backend="model", target="npu").ops]
+
+
+def test_a_chain_of_linalg_from_bytes_to_bytes_is_one_table(rng):
+    body = elementwise("f", "x", ("i8", "f32"), "%out = arith.uitofp %in : i8 to f32")
+    body += elementwise("g", "f", ("f32", "f32"), "%out = math.sqrt %in : f32")
+    body += elementwise("h", "g", ("f32", "i8"), "%out = arith.fptosi %in : f32 to i8")
+    body += elementwise("r", "h", ("i8", "i8"), "%out = arith.muli %in, %in : i8")
+    assert placements(body, lambda x: np.sqrt(x.view(np.uint8) * 1.0).astype(np.int8) ** 2, rng) == ["accelerator"]
+
+
+def test_a_tosa_table_is_one(rng):
+    table = integers(rng, 256)
+    body = f"""%t = "tosa.const"() {{values = dense<{table.tolist()}> : t<256xi8>}} : () -> t<256xi8>
+    %r = tosa.table %x, %t : (t<16x16xi8>, t<256xi8>) -> t<16x16xi8>"""
+    assert placements(body, lambda x: table[wide(x) + 128], rng) == ["accelerator"]
+
+
+def test_linalg_that_reads_other_elements_is_no_table(rng):
+    body = elementwise("r", "x", ("i8", "i8"), "%out = arith.muli %in, %in : i8", maps="(j, i)")
+    assert placements(body, lambda x: x.T**2, rng) == ["host"]

@@ -39,6 +39,8 @@ _EMITTERS: Mapping[str, Callable[..., Tensor | list[Tensor]]] = {
     Own.REQUANTIZE: quantized.requantize,
     Own.FIXED_RESCALE: quantized.rescale,
     Own.ADD: quantized.add,
+    Own.MUL: quantized.multiply,
+    Own.LOOKUP: quantized.lookup,
     Own.MAX_POOL: quantized.pool,
     Own.SUM_POOL: quantized.pool,
 }

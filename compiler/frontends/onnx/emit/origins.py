@@ -11,7 +11,7 @@ from systolab.compiler.ir.origin import Origin
 
 _VIEWS = (Own.RESHAPE, Own.TRANSPOSE)
 _CONVERSIONS = (Own.QUANTIZE, Own.DEQUANTIZE)
-_LAYERS = (Own.CONV, Own.MATMUL, Own.REQUANTIZE, Own.FIXED_RESCALE, Own.ADD)
+_LAYERS = (Own.CONV, Own.MATMUL, Own.REQUANTIZE, Own.FIXED_RESCALE, Own.ADD, Own.MUL, Own.LOOKUP)
 
 
 def origins_of(nodes: Sequence[Node], outputs: Sequence[Value]) -> dict[Node, Origin]:

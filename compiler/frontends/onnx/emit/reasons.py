@@ -33,7 +33,7 @@ def reason_for(nodes: Sequence[Node], op_type: str, users: Users) -> str:
         return "it runs in floats, after a dequantization"
     if op_type in ("Add", "MaxPool", "GlobalMaxPool", "AveragePool", "GlobalAveragePool"):
         return "its operands are not dequantized bytes"
-    return "it is no quantized convolution, matrix product, addition or pool"
+    return "it is no quantized convolution, matrix product, pool or elementwise operation"
 
 
 def is_volume_pool(node: Node) -> bool:

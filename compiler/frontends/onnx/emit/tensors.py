@@ -12,9 +12,12 @@ from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import tensor_constant, type_of
 from systolab.compiler.ir.indexing import Index, access
-from systolab.compiler.ir.origin import Origin
-from systolab.compiler.ir.query import element_type, expect, shaped_type
+from systolab.compiler.ir.origin import Origin, origin_of
+from systolab.compiler.ir.query import element_type, expect, producer, shaped_type, users
 from systolab.signature import Array, DType
+
+_CONVERSIONS = "QuantizeLinear", "DequantizeLinear"
+_PERMUTES = "permutes axes between the model's order and the one that its layers use"
 
 
 @dataclass(frozen=True)
@@ -96,10 +99,18 @@ class Tensor:
 
     def _copy(self) -> ir.Value:
         lengths, order = [length for length, _ in self.layout.runs], buffer_order(self.layout.runs)
-        reason = "permutes axes between the model's order and the one that its layers use"
-        with Origin("Transpose", self.owner or ir.Location.unknown(), reason).location():
+        with self._origin_of_copy():
             digits = reshape(expect(self.buffer, ir.Value), [lengths[position] for position in order])
             return build.tabulate(lengths, element_type(digits), [(digits, access(order))], lambda element: element)
+
+    def _origin_of_copy(self) -> ir.Location:
+        """The host makes one loop of a conversion and the copy of its result, so the two share a row of the report."""
+        buffer = expect(self.buffer, ir.Value)
+        op = producer(buffer, "linalg.generic")
+        if op is None or users(buffer) or (origin := origin_of(op)).name not in _CONVERSIONS or self.copies:
+            return Origin("Transpose", self.owner or ir.Location.unknown(), _PERMUTES).location()
+        op.operation.location = replace(origin, reason=f"{origin.reason}, and {_PERMUTES}").location()
+        return op.location
 
 
 def reshape(value: ir.Value, shape: Sequence[int]) -> ir.Value:

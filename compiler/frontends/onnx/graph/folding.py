@@ -1,5 +1,6 @@
 """Computes nodes whose inputs are all constants."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
@@ -43,7 +44,7 @@ def _divide(_: Node, a: NDArray[Any], b: NDArray[Any]) -> Any:
     return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
 
 
-# ONNX's reference evaluator is slow to load, so weights and the usual arithmetic on shapes do without it.
+# ONNX's reference evaluator is slow to load, so weights, activations and the arithmetic on shapes do without it.
 _FOLDS: Mapping[str, Callable[..., Any]] = {
     Own.RESHAPE: lambda node, x: x.reshape(node.shape),
     Own.TRANSPOSE: lambda node, x: x.transpose(node.attributes["perm"]),
@@ -56,12 +57,16 @@ _FOLDS: Mapping[str, Callable[..., Any]] = {
     Own.DEQUANTIZE: lambda _, *operands: dequantize(*operands),
     Own.MAXIMUM: lambda _, a, b: np.maximum(a, b),
     Own.MINIMUM: lambda _, a, b: np.minimum(a, b),
+    Own.LOOKUP: lambda node, x: node.attributes["table"][x.view(np.uint8)],
     Own.LOG1P: lambda _, x: np.log1p(x),
     "Add": lambda _, a, b: a + b,
     "Sub": lambda _, a, b: a - b,
     "Mul": lambda _, a, b: a * b,
     "Div": _divide,
     "Sqrt": lambda _, x: np.sqrt(x),
+    "Erf": lambda _, x: np.vectorize(math.erf, otypes=[np.float64])(x),
+    "Sigmoid": lambda _, x: 1 / (1 + np.exp(-x.astype(np.float64))),
+    "Less": lambda _, a, b: a < b,
     "Equal": lambda _, a, b: a == b,
     "Where": lambda _, *operands: np.where(*operands),
 }

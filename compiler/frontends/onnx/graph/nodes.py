@@ -160,7 +160,10 @@ class Own:
     `is_plain` says that nothing was folded into the layer but its own float bias, which ONNX Runtime rounds.
     """
     REQUANTIZE = "systolab.Requantize"
-    """Turns a layer's i32 result into bytes. Attributes: `scale` (per tensor or per channel) and `clamp`."""
+    """Turns a layer's i32 result into bytes. Attributes: `scale` (per tensor or per channel) and `clamp`.
+
+    With the attributes `shift` and `bias`, it scales `(sums << shift) + bias`.
+    """
     FIXED_RESCALE = "systolab.FixedPointRescale"
     """`standalone.rescale`, whose channels are the last axis. Inputs: bytes or i32, and perhaps an addend of i32.
 
@@ -168,6 +171,10 @@ class Own:
     """
     ADD = "systolab.QuantizedAdd"
     """A quantized addition. Attributes: `zero_points`, `factors`, `shift` and `clamp`."""
+    MUL = "systolab.QuantizedMul"
+    """A quantized product. Attributes: `zero_points`, `ratio` and `clamp`."""
+    LOOKUP = "systolab.Lookup"
+    """A function of each byte. The attribute `table` has its result for each of the 256 bit patterns."""
 
 
 def constant(data: ArrayLike, dtype: DTypeLike | None = None) -> Value:

@@ -19,12 +19,12 @@ from systolab.compiler.frontends.onnx.rules import (
     resize,
     spellings,
     sums,
+    tables,
 )
 
 _STANDARD = spellings, arithmetic, compositions, movement, resize
 _QUANTIZED = operator_form, dequantized, layers, pools, sums, requantizing
 _CONTRIB = attention, fused_activations, fused_normalizations, packed_weights
 
-RULES: Mapping[str, Rule] = {
-    op: rule for module in _STANDARD + _QUANTIZED + _CONTRIB for op, rule in module.RULES.items()
-}
+_OWN_RULES = {op: rule for module in _STANDARD + _QUANTIZED + _CONTRIB for op, rule in module.RULES.items()}
+RULES: Mapping[str, Rule] = _OWN_RULES | {op: tables.or_else(_OWN_RULES.get(op)) for op in tables.ON_BYTES}

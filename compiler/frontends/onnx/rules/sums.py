@@ -17,7 +17,7 @@ _SAME_SCALE = 1e-5
 """Converters round a bias's scale in their own ways, though they mean the product of the operands' scales."""
 _FLOAT_ERROR = 2**-22
 """A float32 addend that is this close to a whole number of units, relative to its size, stands for that number."""
-_WIDEST_FACTOR = 255
+WIDEST_FACTOR = 255
 """The largest distance of a byte from its zero point."""
 
 
@@ -95,16 +95,19 @@ def _shifted(b: Builder, floats: Node, addend: Value, data: Array) -> Value | No
 
 def _has_room(layer: Node, more: NDArray[Any]) -> bool:
     """Whether the layer's sums fit 32 bits on any input, with `more` added to the bias of each channel."""
-    earlier, weights, zero_point = layer.attributes["bias"], layer[1], layer[3].data
+    earlier = layer.attributes["bias"]
     room = 2**31 - 1 - abs(more if earlier is None else more + earlier)
+    return bool((room >= reach(layer, roughly=True)).all() or (room >= reach(layer)).all())
+
+
+def reach(layer: Node, *, roughly: bool = False) -> Array:
+    """A bound on the size of a layer's sums without their bias. A rough one does not look at the weights."""
+    weights, zero_point = layer[1], layer[3].data
     summed = tuple(range(1, weights.rank)) if layer.op == Own.CONV else (-2,)
-    if (room >= math.prod(weights.shape[axis] for axis in summed) * _WIDEST_FACTOR**2).all():
-        return True
-    if weights.data is None or zero_point is None:
-        return False
+    if roughly or weights.data is None or zero_point is None:
+        return np.array(math.prod(weights.shape[axis] for axis in summed) * WIDEST_FACTOR**2)
     zero_point = zero_point.reshape(-1, *[1] * len(summed)) if layer.op == Own.CONV else zero_point
-    reach = abs(weights.data.astype(np.int16) - zero_point).sum(summed, np.int64) * _WIDEST_FACTOR
-    return bool((room >= reach).all())
+    return np.asarray(abs(weights.data.astype(np.int16) - zero_point).sum(summed, np.int64) * WIDEST_FACTOR)
 
 
 def _mul(b: Builder, node: Node) -> Value | None:

@@ -234,10 +234,10 @@ def integer_pool(g, x):
 def binary(g, x):
     data = g.array([g.pick(length, length, length, 1) for length in x.shape], x.dtype)
     quantization = Quantization(x.quantization.scale * g.pick(0.01, 0.7, 1, 40), g.array([], x.dtype)[()])
-    other, op = g.pick(data, g.feed(data)), g.pick("Add", "Add", "Mul")
-    y = g.node(op, g.floats(x), g.dequantize(other, quantization))
-    if g.chance():
-        return g.finish(y, x.magnitude, 0.5) if op == "Add" else g.finish(y, 0)
+    other, op = g.pick(data, g.feed(data)), g.pick("Add", "Add", "Sub", "Mul", "Mul")
+    y = g.node(op, *[g.floats(x), g.dequantize(other, quantization)][:: g.pick(1, -1)])
+    if op == "Sub" or g.chance():
+        return g.finish(y, 0, 0.25) if op == "Mul" else g.finish(y, x.magnitude, 0.5)
     operands = [*x.operands, other, *quantization.operands]
     return g.operator(
         f"com.microsoft.QLinear{op}", operands, g.fitted(g.value(y), x.dtype, x.magnitude * (op == "Add")), 1
@@ -257,6 +257,25 @@ def unary(g, x):
     )
 
 
+def activation(g, x):
+    """A small graph of elementwise operators on one tensor."""
+    values = [g.node("Mul", g.floats(x), float32(g.pick(1, 4, -3) / x.magnitude))]
+    for _ in range(g.pick(1, 2, 4)):
+        op = g.pick("Tanh", "Erf", "Sigmoid", "HardSwish", "Gelu", "Elu", "Softplus", "Abs", "Add", "Sub", "Mul", "Max")
+        others = [g.pick(*values, g.array([]))] if op in ("Add", "Sub", "Mul", "Max") else []
+        values.append(g.node(op, values[-1], *others))
+    return g.finish(values[-1], 16)
+
+
+def scaled_channels(g, x):
+    """Float constants that scale and shift bytes along one axis."""
+    axis = g.sizes(1, 0, len(x.shape) - 1)[0]
+    gain, offset = g.array([2, x.shape[axis], *[1] * (len(x.shape) - axis - 1)])
+    y = g.node("Mul", g.floats(x), gain)
+    y = g.node(g.pick("Add", "Sub"), offset * float32(x.magnitude), y) if g.chance(0.7) else y
+    return g.finish(y, 4 * x.magnitude)
+
+
 def movement(g, x):
     y, rank = g.floats(x), len(x.shape)
     axis = g.sizes(1, -rank, rank - 1)[0]
@@ -274,7 +293,7 @@ def movement(g, x):
     return g.finish(g.node(op, y, *operands, **attributes), x.magnitude)
 
 
-ANYWHERE = (layer, layer, layer, integer_layer, binary, unary, movement)
+ANYWHERE = (layer, layer, layer, integer_layer, binary, binary, unary, activation, scaled_channels, movement)
 ON_IMAGES = (pool, pool, integer_pool, transposed_convolution)
 
 

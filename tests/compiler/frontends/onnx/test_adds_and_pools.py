@@ -41,16 +41,15 @@ def test_add_on_every_pair_of_bytes(machine, tmp_path):
         assert_close(result.outputs[name], oracle[name], tolerance=1)
 
 
-def test_adds_that_need_floats_say_so(tmp_path):
+def test_an_add_that_needs_floats_says_so(tmp_path):
     model, usual = Model(), Quantization(0.05, uint8(128))
     x = model.dequantize(model.input([1, 4, 5, 5], uint8), usual)
     row = model.dequantize(model.input([1, 4, 1, 1], uint8), usual)
-    model.output(model.quantize(model.node("Add", x, row, name="broadcast"), usual))
-    model.output(model.quantize(model.node("Add", x, x, name="far_apart"), Quantization(1e-5, uint8(128))))
+    model.output(model.quantize(model.node("Add", x, row, name="far_apart"), Quantization(1e-5, uint8(128))))
     result = model.run(tmp_path)
     for name, expected in model.expected(optimize=False).items():
         assert_close(result.outputs[name], expected)
-    assert ["floats" in op.reason for op in result.report.ops if op.name == "Add"] == [True, True]
+    assert ["floats" in op.reason for op in result.report.ops if op.name == "Add"] == [True]
 
 
 @pytest.mark.parametrize("machine", MACHINES, ids="-".join)

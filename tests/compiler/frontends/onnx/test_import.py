@@ -48,7 +48,7 @@ def test_whole_networks_leave_only_conversions_to_the_host(network, tmp_path):
     assert abs(got - wanted).max() < 8
     assert abs(gain - 1) < 0.01
     assert abs(offset) < 0.25
-    assert on_host(result.report) == ["QuantizeLinear", "Transpose", "DequantizeLinear"]
+    assert on_host(result.report) == ["QuantizeLinear", "DequantizeLinear"]
 
 
 def test_names_reach_the_report_as_text(tmp_path):

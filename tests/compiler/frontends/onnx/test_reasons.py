@@ -18,7 +18,9 @@ def conv(m, *bias):
 
 
 def with_a_byte_bias(m):
-    return m.quantize(conv(m, m.dequantize(m.array([4], int8), Quantization(0.01, int8(0)))), USUAL)
+    """The result's step is far below the unit of the sums, even once they are shifted."""
+    bias = m.dequantize(m.array([4], int8), Quantization(1e-7, int8(0)))
+    return m.quantize(conv(m, bias), Quantization(1e-12, int8(0)))
 
 
 def with_a_bias_at_run_time(m):
