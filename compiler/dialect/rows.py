@@ -111,8 +111,8 @@ class Rows:
 
     def faults(self) -> Iterator[str]:
         yield from tensor_faults("its values", self.tensor, "i32" if str(element_type(self.tensor)) == "i32" else "i8")
-        if not self.shape or 0 in self.shape or self.length > LONGEST_ROW:
-            yield f"needs at least one row, of 1 to {LONGEST_ROW:,} values, but has {self.tensor.type}"
+        if not self.shape or 0 in self.shape:
+            yield f"needs its values to have an axis and not to be empty, but they are {self.tensor.type}"
         if self.is_wide and (self.unsigned or self.zero_point):
             yield "needs i32 values to be signed, and to have no zero point"
         yield from zero_point_faults("its values", self.zero_point, self.unsigned)
@@ -156,6 +156,7 @@ class Softmax:
 
     def faults(self) -> Iterator[str]:
         yield from self.values.faults()
+        yield from _range_faults("the length of a row", self.values.length, 1, LONGEST_ROW)
         if self.mask is not None:
             yield from tensor_faults("its mask", self.mask, "i32")
             shape, whole = static_shape(self.mask), self.values.shape
@@ -211,6 +212,7 @@ class Norm:
 
     def faults(self) -> Iterator[str]:
         yield from self.values.faults()
+        yield from _range_faults("the length of a row", self.values.length, 1, LONGEST_ROW)
         yield from tensor_faults("its weights", self.weights, "i32")
         if static_shape(self.weights) != (self.values.length,):
             yield f"needs a weight for each position of the last axis, but has {self.weights.type}"

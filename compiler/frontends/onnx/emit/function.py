@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from systolab.compiler.frontends.onnx.emit import contractions, elementwise, ends, movement, quantized
+from systolab.compiler.frontends.onnx.emit import contractions, elementwise, ends, movement, quantized, rows
 from systolab.compiler.frontends.onnx.emit.origins import origins_of
 from systolab.compiler.frontends.onnx.emit.tensors import Tensor
 from systolab.compiler.frontends.onnx.emit.via_torch_mlir import TorchMlirCalls
@@ -41,6 +41,9 @@ _EMITTERS: Mapping[str, Callable[..., Tensor | list[Tensor]]] = {
     Own.ADD: quantized.add,
     Own.MUL: quantized.multiply,
     Own.LOOKUP: quantized.lookup,
+    Own.SOFTMAX: rows.on_rows,
+    Own.NORM: rows.on_rows,
+    Own.WIDE_SUM: rows.wide_sum,
     Own.MAX_POOL: quantized.pool,
     Own.SUM_POOL: quantized.pool,
 }

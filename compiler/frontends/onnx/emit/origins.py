@@ -12,6 +12,7 @@ from systolab.compiler.ir.origin import Origin
 _VIEWS = (Own.RESHAPE, Own.TRANSPOSE)
 _CONVERSIONS = (Own.QUANTIZE, Own.DEQUANTIZE)
 _LAYERS = (Own.CONV, Own.MATMUL, Own.REQUANTIZE, Own.FIXED_RESCALE, Own.ADD, Own.MUL, Own.LOOKUP)
+_ON_ROWS = (Own.SOFTMAX, Own.NORM, Own.WIDE_SUM)
 
 
 def origins_of(nodes: Sequence[Node], outputs: Sequence[Value]) -> dict[Node, Origin]:
@@ -47,4 +48,4 @@ def origins_of(nodes: Sequence[Node], outputs: Sequence[Value]) -> dict[Node, Or
 
 def is_layer(node: Node) -> bool:
     """Whether it is one of the integer operations that an accelerator may take."""
-    return node.op in _LAYERS or (node.op in (Own.MAX_POOL, Own.SUM_POOL) and node[0].is_bytes)
+    return node.op in _LAYERS + _ON_ROWS or (node.op in (Own.MAX_POOL, Own.SUM_POOL) and node[0].is_bytes)

@@ -169,6 +169,12 @@ class Own:
 
     Attributes: `zero_point`, `left_shift`, `scaling` and `clamp` (or None).
     """
+    SOFTMAX = "systolab.Softmax"
+    """Along the last axis. Inputs: integers, and perhaps a mask. Attributes: `zero_point`, `numbers`, `clamp`."""
+    NORM = "systolab.Norm"
+    """A layer norm or an RMS norm of bytes or of a `WIDE_SUM`, with the axis and the attributes of `SOFTMAX`."""
+    WIDE_SUM = "systolab.WideSum"
+    """Gives i32. Inputs: integers, and perhaps a residual. Attributes: `zero_points`, `scale`, `factor`, `shift`."""
     ADD = "systolab.QuantizedAdd"
     """A quantized addition. Attributes: `zero_points`, `factors`, `shift` and `clamp`."""
     MUL = "systolab.QuantizedMul"

@@ -1,7 +1,8 @@
-"""ONNX Runtime's layer normalizations, with a residual sum or an embedding fused in, as standard operators."""
+"""Layer normalizations as simpler operators. ONNX Runtime's have a residual sum or an embedding fused in."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -20,7 +21,8 @@ def _normalized(
     if not -x.rank <= axis < x.rank:
         raise Invalid(f"a tensor of rank {x.rank} has no axis {axis}")
     axes = constant(range(axis % x.rank, x.rank), np.int64)
-    mean = b.op("ReduceMean", x, axes)
+    # A rule would make a pool of this mean, and send the accelerator one step of an operator that is the host's.
+    mean = replace(b, rules={}).op("ReduceMean", x, axes)
     if centred:
         x = b.op("Sub", x, mean)
     else:
@@ -29,6 +31,14 @@ def _normalized(
     deviation = b.op("Sqrt", b.op("Add", variance, constant(epsilon, x.dtype)))
     y = b.reshape(b.op("Mul", b.op("Div", x, deviation), b.cast(gamma, x.dtype)), x.shape)
     return y, mean, b.op("Reciprocal", deviation)
+
+
+def _standard(b: Builder, node: Node) -> list[Value]:
+    """ONNX's own definition takes the variance as `mean(x²) - mean(x)²`, which is negative for some constant rows."""
+    epsilon, axis = node.attributes.get("epsilon", 1e-5), node.attributes.get("axis", -1)
+    y, *statistics = _normalized(b, widened(b, node[0]), node[1], epsilon, centred=True, axis=axis)
+    wanted = compress([b.reshape(plus(b, y, node.optional(2)), y.shape), *statistics], node.wanted)
+    return [b.cast(value, kind.dtype) for value, kind in zip(wanted, node.results, strict=True)]
 
 
 def _simplified(b: Builder, node: Node) -> list[Value]:
@@ -77,6 +87,7 @@ def _quantized_embed(b: Builder, node: Node) -> list[Value]:
 
 
 RULES: Mapping[str, Rule] = {
+    "LayerNormalization": _standard,
     # ONNX Runtime puts this one in the standard's domain, though the standard does not have it.
     "SimplifiedLayerNormalization": checked(_simplified, "axis", "epsilon", inputs=2, stash_type=1),
     "com.microsoft.SkipLayerNormalization": checked(_skip(centred=True), "epsilon", inputs=5),

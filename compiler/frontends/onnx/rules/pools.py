@@ -97,9 +97,16 @@ def _reduction(pool: str) -> Rule:
         kept = [axis for axis in range(x.rank) if axis not in axes]
         if kept not in ([0, 1], [0, x.rank - 1]):
             return None
-        return b.reshape(b.op(pool, b.transpose(x, kept + axes)), node.shape)
+        pooled = b.reshape(b.op(pool, b.transpose(x, kept + axes)), node.shape)
+        b.memo["as written", pooled] = b.keep(node)[0]
+        return pooled
 
     return rule
+
+
+def as_written(b: Builder, value: Value) -> Node | None:
+    """The node that computes a value or, if a reduction has become a pool, that reduction."""
+    return (b.memo.get(("as written", value)) or value).node
 
 
 RULES: Mapping[str, Rule] = {

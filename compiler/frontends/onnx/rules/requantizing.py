@@ -6,6 +6,7 @@ leads back to a layer, or to elementwise work on one or two tensors of bytes, th
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from systolab.compiler.frontends.onnx.graph.builder import Builder, Rule
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Value, constant
 from systolab.compiler.frontends.onnx.rules import fractions, pairs, tables
 from systolab.compiler.frontends.onnx.rules.goal import Goal
+from systolab.compiler.frontends.onnx.rules.rows import StaysInFloats, quantized_rows
 from systolab.compiler.frontends.onnx.rules.sums import per_channel
 
 _LONGEST_CHAIN = 32
@@ -26,7 +28,10 @@ def _quantize(b: Builder, node: Node) -> Value | None:
     if scale.ndim or zero_point.ndim or not 0 < scale < math.inf or "halves_away" in node.attributes:
         return None
     limits = np.iinfo(zero_point.dtype)
-    return _bytes(b, x, Goal(float(scale), zero_point.dtype, Clamp(int(zero_point), limits.min, limits.max)), 0)
+    try:
+        return _bytes(b, x, Goal(float(scale), zero_point.dtype, Clamp(int(zero_point), limits.min, limits.max)), 0)
+    except StaysInFloats as refusal:
+        return b.keep(replace(node, source=refusal.source))[0]
 
 
 def _bytes(b: Builder, x: Value, goal: Goal, depth: int) -> Value | None:
@@ -55,6 +60,8 @@ def _through(b: Builder, x: Value, node: Node, goal: Goal, depth: int) -> Value 
         return b.again(node, *parts, dtype=goal.dtype) if len(parts) == len(node.inputs) else None
     if node.op == Own.RESCALE:
         return _requantized(b, node, goal)
+    if rows := quantized_rows(b, x, goal):
+        return rows
     b = b if node.op == Own.DEQUANTIZE else b.at(node.source)
     return tables.quantized(b, x, goal) or pairs.quantized(b, node, goal) or fractions.scaled_bytes(b, x, goal)
 

@@ -93,6 +93,11 @@ def _shifted(b: Builder, floats: Node, addend: Value, data: Array) -> Value | No
     return b.again(floats, sums, offset=rest if rest.any() else None, is_plain=is_own_bias and exact is None)
 
 
+def terms_summed(layer: Node) -> int:
+    """How many products each of a layer's sums has."""
+    return math.prod(layer[1].shape[1:]) if layer.op == Own.CONV else layer[1].shape[-2]
+
+
 def _has_room(layer: Node, more: NDArray[Any]) -> bool:
     """Whether the layer's sums fit 32 bits on any input, with `more` added to the bias of each channel."""
     earlier = layer.attributes["bias"]
@@ -105,7 +110,7 @@ def reach(layer: Node, *, roughly: bool = False) -> Array:
     weights, zero_point = layer[1], layer[3].data
     summed = tuple(range(1, weights.rank)) if layer.op == Own.CONV else (-2,)
     if roughly or weights.data is None or zero_point is None:
-        return np.array(math.prod(weights.shape[axis] for axis in summed) * WIDEST_FACTOR**2)
+        return np.array(terms_summed(layer) * WIDEST_FACTOR**2)
     zero_point = zero_point.reshape(-1, *[1] * len(summed)) if layer.op == Own.CONV else zero_point
     return np.asarray(abs(weights.data.astype(np.int16) - zero_point).sum(summed, np.int64) * WIDEST_FACTOR)
 
