@@ -72,12 +72,13 @@ def fetch(package: Package, progress: Progress = SILENT) -> Path:
     def install(prefix: Path) -> None:
         minimums = " and ".join(f"{program.name} {program.minimum}" for program in package.programs)
         reason = f"PATH lacks {minimums} or newer" if minimums else "The system lacks a library"
+        reason = "A simulated core needs it" if package.wheel_files else reason
         pins = ", ".join(spec.replace("_impl_{platform}", "").replace("==", " ") for spec in package.specs)
         progress.notice(f"{reason}: fetching {pins} from {package.registry}, once, into {prefix}")
         with progress.step(f"Fetching {package.name}"):
-            installer = "yowasp" if package.is_yowasp else "install"
             # A process of its own, because the installer needs an event loop and a notebook already runs one.
-            command = [sys.executable, "-P", "-m", f"systolab.toolchain.{installer}", package.name, str(prefix)]
+            installer = f"systolab.toolchain.{package.installer}"
+            command = [sys.executable, "-P", "-m", installer, package.name, str(prefix)]
             run_logged(command, prefix / "fetch.log", what=f"fetching {package.name}")
 
     return cache.ensure(_prefix(package), install, is_download=True)
@@ -99,7 +100,8 @@ def _prefix(package: Package) -> Path:
     place = str((cache.root() / "tools").resolve())
     if package.is_yowasp:  # It remembers its Python too.
         place += os.pathsep + os.path.realpath(sys.executable)
-    return cache.folder("tools", package.name, [package.specs, package.without, SNAPSHOT, place, os.uname().machine])
+    selection = package.wheel_files or package.without
+    return cache.folder("tools", package.name, [package.specs, selection, SNAPSHOT, place, os.uname().machine])
 
 
 def _from_path(package: Package) -> dict[str, Tool]:
