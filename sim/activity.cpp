@@ -8,7 +8,11 @@
 
 namespace {
 
+#ifdef SYSTOLAB_ACTIVITY_HAS_CORE
+constexpr const char *kEngines[] = {"load", "compute", "store", "core"};
+#else
 constexpr const char *kEngines[] = {"load", "compute", "store"};
+#endif
 constexpr int kEngineCount = sizeof kEngines / sizeof *kEngines;
 constexpr size_t kBins = 2048;
 

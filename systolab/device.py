@@ -107,3 +107,14 @@ class Device:
     def variable(self, name: str) -> str:
         """The environment variable through which a run tells this device `name`."""
         return f"SYSTOLAB_{self.name}_{name}".upper()
+
+
+@dataclass(frozen=True)
+class Chip:
+    """A simulated core and its accelerators, as one device. The program runs on that core, as firmware."""
+
+    device: Device
+    """Its driver is the launcher, a native program that loads the firmware and serves its requests."""
+    drivers: tuple[Path, ...]
+    """The accelerators' freestanding C sources, which become part of the firmware."""
+    memory_bytes: int

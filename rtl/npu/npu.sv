@@ -12,11 +12,14 @@ module npu
     parameter int unsigned COMMANDS_PREFETCHED = 8,
     parameter int unsigned BURSTS_QUEUED       = 32,
     parameter int unsigned CHUNKS_QUEUED       = 16,
-    parameter int unsigned UNITS               = '1  // a bit for each optional unit: see npu_isa_pkg
+    parameter int unsigned UNITS               = '1,       // a bit for each optional unit: see npu_isa_pkg
+    parameter logic [2:0]  AXI_PROT            = 3'b010,   // unprivileged, non-secure, data
+    parameter logic [3:0]  AXI_CACHE           = 4'b0010   // normal memory, not cacheable, not bufferable
 ) (
     input  logic       clk_i,
     input  logic       rst_ni,
     output logic       irq_o,
+    output logic       busy_o,      // the clock may stop once this and the AXI4-Lite port have been quiet for 63 cycles
     output logic [2:0] activity_o,  // for a timeline: {a store's beat, a pixel, a load's beat}
 
     input  logic        s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid, s_axil_rready,
@@ -33,7 +36,8 @@ module npu
     output logic                  m_axi_awid, m_axi_arid,
     output logic [31:0]           m_axi_awaddr, m_axi_araddr,
     output logic [7:0]            m_axi_awlen, m_axi_arlen,
-    output logic [2:0]            m_axi_awsize, m_axi_arsize,
+    output logic [2:0]            m_axi_awsize, m_axi_arsize, m_axi_awprot, m_axi_arprot,
+    output logic [3:0]            m_axi_awcache, m_axi_arcache,
     output logic [1:0]            m_axi_awburst, m_axi_arburst,
     output logic [BUS_BITS-1:0]   m_axi_wdata,
     output logic [BUS_BITS/8-1:0] m_axi_wstrb,
@@ -123,6 +127,8 @@ module npu
   assign {m_axi_awlen[7:4], m_axi_arlen[7:4]} = '0;
   assign {m_axi_awsize, m_axi_arsize}         = {2{3'($clog2(BUS_BYTES))}};
   assign {m_axi_awburst, m_axi_arburst}       = {2{INCREMENTING}};
+  assign {m_axi_awprot, m_axi_arprot}         = {2{AXI_PROT}};
+  assign {m_axi_awcache, m_axi_arcache}       = {2{AXI_CACHE}};
   assign {m_axi_bready, m_axi_rready}         = '1;
 
   npu_read_port #(.BUS_BYTES(BUS_BYTES), .BURSTS_QUEUED(BURSTS_QUEUED)) i_read_port (
@@ -157,6 +163,12 @@ module npu
   assign errors[NO_ENGINE] = beat_valid && beat_failed ? READ_ERROR : NO_ERROR;
 
   always_ff @(posedge clk_i) activity_o <= {m_axi_wvalid && m_axi_wready, cause == BUSY, load_beat};
+
+  logic at_work;
+
+  assign at_work = cause != WAIT_COMMANDS || working || !read_idle || !write_idle;
+
+  always_ff @(posedge clk_i) busy_o <= at_work || (commands_pending && !held);
 
   // What this cycle adds to each counter.
   count_t increments[COUNTERS];

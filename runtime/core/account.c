@@ -71,7 +71,7 @@ void systolab_count(const char *device, int64_t op, const char *name, int64_t am
 
 bool systolab_is_counting(void) { return systolab_os_variable("SYSTOLAB_COUNTERS") != NULL; }
 
-void systolab_publish_status(void) {
+static void publish_status(void) {
   volatile int64_t *watched = systolab_os_status_word(private_op);
   if (watched) current_op = watched;
 }
@@ -86,7 +86,7 @@ static void write_record(systolab_file *file, int64_t op, const op_record *recor
   systolab_print(file, "]}");
 }
 
-void systolab_write_counters(void) {
+static void write_counters(void) {
   const char *path = systolab_os_variable("SYSTOLAB_COUNTERS");
   if (!path) return;
   systolab_file *file = systolab_os_open(path, SYSTOLAB_WRITE);
@@ -103,4 +103,10 @@ void systolab_write_counters(void) {
   systolab_write_spans(file);
   systolab_print(file, "]}\n");
   if (!systolab_os_close(file)) systolab_fail("cannot write the counters to %s: %s", path, systolab_os_error());
+}
+
+/* Ahead of a C++ driver's own constructors, so that the counters are written after its destructors. */
+__attribute__((constructor(101))) static void start(void) {
+  publish_status();
+  systolab_os_at_exit(write_counters);
 }

@@ -1,13 +1,10 @@
-/* What the accounting does as the process starts and ends, and its parts' calls of each other. */
+/* The calls between the parts of the accounting. */
 #ifndef SYSTOLAB_CORE_ACCOUNT_H
 #define SYSTOLAB_CORE_ACCOUNT_H
 
 #include <stdint.h>
 
 #include "os.h"
-
-void systolab_publish_status(void);
-void systolab_write_counters(void);
 
 void systolab_add_span(const char *device, int64_t op, int64_t cycles);
 void systolab_write_spans(systolab_file *file);

@@ -1,5 +1,4 @@
 /* The start and the end of a run, good or bad. */
-#include "account.h"
 #include "os.h"
 #include "systolab/runtime.h"
 
@@ -29,12 +28,6 @@ void systolab_at_exit(systolab_exit_stage stage, void (*hook)(void)) {
 
 void systolab_cancel_exit_hooks(void) {
   for (int stage = 0; stage < SYSTOLAB_EXIT_STAGES; ++stage) stages[stage].count = 0;
-}
-
-/* Ahead of a C++ driver's own constructors, so that the counters are written after its destructors. */
-__attribute__((constructor(101))) static void start(void) {
-  systolab_publish_status();
-  systolab_os_at_exit(systolab_write_counters);
 }
 
 /* This skips the system's exit hooks, since one of them may be what failed. */

@@ -29,7 +29,7 @@ module npu_system #(
   logic [BUS_BITS/8-1:0] m_axi_wstrb;
   logic [2:0] activity;
 
-  /* verilator lint_off PINCONNECTEMPTY */  // These outputs are constants.
+  /* verilator lint_off PINCONNECTEMPTY */  // These outputs are constants, or are for a clock gate.
   npu #(
       .DIM(DIM), .SCRATCHPAD_KIB(SCRATCHPAD_KIB), .ACCUMULATOR_KIB(ACCUMULATOR_KIB), .BUS_BITS(BUS_BITS),
       .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED), .BURSTS_QUEUED(BURSTS_QUEUED), .CHUNKS_QUEUED(CHUNKS_QUEUED), .UNITS(UNITS)
@@ -38,6 +38,7 @@ module npu_system #(
       .s_axil_bready(1'b1), .s_axil_rready(1'b1), .s_axil_wstrb('1), .s_axil_awprot('0), .s_axil_arprot('0),
       .s_axil_bresp(), .s_axil_rresp(),
       .m_axi_awid(), .m_axi_arid(), .m_axi_awsize(), .m_axi_arsize(), .m_axi_awburst(), .m_axi_arburst(),
+      .m_axi_awprot(), .m_axi_arprot(), .m_axi_awcache(), .m_axi_arcache(), .busy_o(),
       .m_axi_bid(1'b0), .m_axi_rid(1'b0),
       .*
   );

@@ -1,9 +1,19 @@
 """The accelerators: each joins its part of the compiler to its hardware."""
 
 from systolab.accelerators.base import Accelerator
+from systolab.device import Chip
+from systolab.progress import Progress
 from systolab.target.base import Target
 from systolab.target.npu import NpuTarget
 from systolab.target.tile import TileTarget
+
+
+def chip_for(target: Target, progress: Progress) -> Chip:
+    """The chip of a target whose host is simulated. Its core is fetched if need be."""
+    from systolab.sim import soc
+
+    assert isinstance(target, NpuTarget)
+    return soc.chip(target, progress)
 
 
 def accelerator_for(target: Target) -> Accelerator:

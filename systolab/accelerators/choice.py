@@ -48,6 +48,11 @@ class Blocks:
         names = {each.name for each in (*program.extensions, *self.asked_for)}
         if not names:
             return (accelerator_for(target),)
+        if target.host.is_simulated:
+            raise InputError(
+                f"the block {min(names)} has only streams, so it cannot be attached to the core {target.host.cpu};"
+                " use --target npu"
+            )
         from systolab.accelerators.block import PluginBlock
 
         blocks = (PluginBlock(plugin, plugin in self.asked_for) for plugin in self.named(names.__contains__))

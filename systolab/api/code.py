@@ -35,8 +35,8 @@ class Code(ABC):
 
     @property
     def versions(self) -> Sequence[CodeVersion]:
-        """The distinct versions. If every accelerator has a C model, `modelled` is the same as `offloaded`."""
-        if all(each.has_model for each in self.accelerators):
+        """The distinct versions. `modelled` is `offloaded`, unless a C model is missing or the host is simulated."""
+        if all(each.has_model for each in self.accelerators) and not self.target.host.is_simulated:
             return "offloaded", "reference"
         return "offloaded", "reference", "modelled"
 
@@ -45,6 +45,10 @@ class Code(ABC):
         if version == "reference":
             return ()
         return [each for each in self.accelerators if each.has_model or version != "modelled"]
+
+    def target_of(self, version: CodeVersion) -> Target:
+        """Only RTL simulates a core, so the other versions run natively."""
+        return self.target if version == "offloaded" else self.target.on_native_host()
 
     def object_code(self, version: CodeVersion) -> ObjectCode:
         version = version if version in self.versions else "offloaded"

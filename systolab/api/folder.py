@@ -18,6 +18,7 @@ from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import CONSTANTS, Stages, write_pieces
 from systolab.device import RUNTIME, Backend
 from systolab.errors import InputError
+from systolab.executable import firmware
 from systolab.executable.backends.base import CodeVersion
 from systolab.signature import Conversion, Port, Signature, dtype_named
 from systolab.target import load_target
@@ -96,6 +97,9 @@ def save(code: Code, backend: Backend, program: Path, folder: Path) -> None:
     )
     with program.open("rb") as linked, files.replacing(folder / "program", executable=True) as copy:
         shutil.copyfileobj(linked, copy)
+    if (image := program.with_suffix(firmware.SUFFIX)).exists():
+        with image.open("rb") as linked, files.replacing(folder / image.name) as copy:
+            shutil.copyfileobj(linked, copy)
     files.write(folder / HEADER_NAME, c_header(code.signature))
     files.write(folder / "systolab" / "memref.h", (RUNTIME / "include" / "systolab" / "memref.h").read_bytes())
     for name, compiled in objects.items():

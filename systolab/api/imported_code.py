@@ -42,14 +42,14 @@ class ImportedCode(Code):
         return import_code(self.source, self.name, replace(self.options, request=request))
 
     def _produce(self, version: CodeVersion) -> ObjectCode:
-        options = self.options
+        options, target = self.options, self.target_of(version)
         if version == "reference":
             with options.progress.step("compiling for the cpu backend"):
-                return compile_program(self.imported, self.target, [], "the cpu backend has no accelerator")
+                return compile_program(self.imported, target, [], "the cpu backend has no accelerator")
         with options.progress.step(f"compiling for {self.target.accelerator}"):
             trial = Trial(self.imported, self.target, self.accelerators_of(version), options.tuning, options.examples)
             plan = make_plan(trial, options.placement, options.places, options.progress)
-            compiled = compile_program(self.imported, self.target, trial.offloads(plan.pins), trial.unclaimed_reason)
+            compiled = compile_program(self.imported, target, trial.offloads(plan.pins), trial.unclaimed_reason)
             return replace(compiled, rows=plan.annotated(compiled.rows))
 
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from systolab import executable
+from systolab.accelerators import chip_for
 from systolab.api.code import Code
 from systolab.api.header import HEADER_NAME, c_header
 from systolab.api.rtl import identify_rtl
 from systolab.arrays import Array, Arrays, exchange
+from systolab.compiler.ir.symbols import wrapper_name
 from systolab.device import Backend, Device
-from systolab.executable import Outcome, Waves
+from systolab.executable import Outcome, Waves, firmware
 from systolab.executable.backends import backend_named
 from systolab.executable.units import GENERIC_MAIN
 from systolab.progress import Progress
@@ -60,7 +62,10 @@ class Runner:
 
         def on_op(number: int) -> None:
             if 0 <= number < len(rows):
-                self._progress.advance(f"{rows[number].name} {rows[number].location or ''}", number / len(rows))
+                self._progress.advance(name_op(number), number / len(rows))
+
+        def name_op(number: int) -> str:
+            return f"{rows[number].name} {rows[number].location or ''}".rstrip() if 0 <= number < len(rows) else ""
 
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             given, returned = Path(scratch, "arguments"), Path(scratch, "results")
@@ -76,6 +81,7 @@ class Runner:
                     waves=waves,
                     progress=self._progress,
                     on_op=on_op,
+                    name_op=name_op if self.runs_as_firmware(backend) else None,
                 )
             outputs = {} if self._code.driver else exchange.read_outputs(returned, signature)
         return Run(outputs, outcome, link_seconds + outcome.build_seconds, rtl)
@@ -85,6 +91,9 @@ class Runner:
         with (folder / "program.o").open("wb") as file:
             file.writelines(self._code.for_backend(backend).data)
         (folder / HEADER_NAME).write_text(c_header(self._code.signature))
+        if self.runs_as_firmware(backend):
+            self._link_launcher(folder, backend, waves)
+            return
         executable.link(
             folder / "program",
             [folder / "program.o"],
@@ -96,6 +105,24 @@ class Runner:
             progress=self._progress,
         )
 
+    def _link_launcher(self, folder: Path, backend: Backend, waves: bool) -> None:
+        driver, chip = self._code.driver, chip_for(self._code.target, self._progress)
+        job = firmware.FirmwareJob(
+            folder / f"program{firmware.SUFFIX}",
+            [folder / "program.o"],
+            f"_mlir_ciface_{wrapper_name(self._code.signature.entry)}",
+            driver.source if driver else None,
+            (folder, *driver.include_dirs) if driver else (),
+            chip,
+            self._progress,
+        )
+        firmware.link_firmware(job)
+        executable.link(folder / "program", [], [], [chip.device], backend, waves=waves, progress=self._progress)
+
+    def runs_as_firmware(self, backend: Backend) -> bool:
+        """If so, the executable is a launcher, and the program lies beside it."""
+        return self._code.target.host.is_simulated and backend_named(backend).simulates_rtl
+
     def _rtl(self, backend: Backend, program: Path) -> dict[str, Rtl]:
         """The RTL that a run simulates. Unless it is linked in, it follows the sources from run to run."""
         if backend_named(backend).links_rtl:
@@ -104,6 +131,8 @@ class Runner:
 
     def _devices(self, backend: Backend) -> Sequence[Device]:
         """Those that the code uses, so that a program that offloads nothing builds no simulator."""
+        if self.runs_as_firmware(backend):
+            return [chip_for(self._code.target, self._progress).device]
         used = {row.accelerator for row in self._code.for_backend(backend).rows}
         devices = [each.device() for each in self._code.accelerators_of(backend_named(backend).code_version)]
         return [device for device in devices if device.name in used or self._code.driver]

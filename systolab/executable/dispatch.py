@@ -38,6 +38,7 @@ def execute(
     waves: Waves | None = None,
     progress: Progress = SILENT,
     on_op: Callable[[int], None] | None = None,
+    name_op: Callable[[int], str] | None = None,
 ) -> Outcome:
     """Run what `link` made for the same `devices` and `backend`, in the current folder.
 
@@ -45,4 +46,4 @@ def execute(
     """
     if waves:
         waves.check(backend)
-    return backend_named(backend).run(RunJob(executable, arguments, devices, waves, progress, on_op))
+    return backend_named(backend).run(RunJob(executable, arguments, devices, waves, progress, on_op, name_op))

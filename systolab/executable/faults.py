@@ -18,8 +18,11 @@ _KEPT_LOGS = 32
 _REFUSED = 2
 
 
-def raise_any_fault(status: int, servers: Sequence[Server], folder: Path) -> None:
-    """Judge a run by the program's exit status, its simulators, and the files that they left in `folder`."""
+def raise_any_fault(status: int, servers: Sequence[Server], folder: Path, running: str = "") -> None:
+    """Judge a run by the program's exit status, its simulators, and the files that they left in `folder`.
+
+    `running` is the operation in which the program ended, if that is known.
+    """
     stdout, stderr = _tail(folder / "stdout"), _tail(folder / "stderr")
     message = [line.removeprefix("error: ") for line in stderr[-_QUOTED_LINES:]]
     if status == _REFUSED and message:
@@ -30,6 +33,7 @@ def raise_any_fault(status: int, servers: Sequence[Server], folder: Path) -> Non
         causes += [
             f"the program {describe_status(status)}",
             *(message or _errors_in(stdout) or stdout[-_QUOTED_LINES:]),
+            *([f"the operation that was running: {running}"] if running else []),
         ]
     elif not (folder / "counters").exists():
         causes += ["the program ended without its exit handlers: return from main, or call exit"]

@@ -37,7 +37,10 @@ def link_native(job: LinkJob, backend: Backend, parts_of: Callable[[Builder, Dev
 
     with building(job.progress) as builder:
         # The user's sources come first, so that a typo shows before a long build.
-        user_objects = [_compile_users(builder, source, index, job.include_dirs) for index, source in enumerate(users)]
+        user_objects = [
+            compile_users(builder, _native_compiler(builder, source), source, index, job.include_dirs)
+            for index, source in enumerate(users)
+        ]
         parts = [parts_of(builder, device) for device in job.devices]
         units = [*(unit for part in parts for unit in part.units), *core_units(), *map(runtime_unit, own)]
         units += support_units() if job.objects else []
@@ -56,16 +59,22 @@ def link_native(job: LinkJob, backend: Backend, parts_of: Callable[[Builder, Dev
         publish(linked, job.output)
 
 
-def _compile_users(builder: Builder, source: Path, index: int, include_dirs: Sequence[Path]) -> Path:
+def _native_compiler(builder: Builder, source: Path) -> list[str]:
+    return [str(builder.tool("cc" if source.suffix == ".c" else "c++").path), "-pipe", "-fPIE"]
+
+
+def compile_users(
+    builder: Builder, compiler: Sequence[str], source: Path, index: int, include_dirs: Sequence[Path]
+) -> Path:
+    """The object of a user's source, which is never cached."""
     if not source.is_file():
         raise InputError(f"{source}: no such file")
     if source.suffix not in (".c", *_CXX_SUFFIXES):
         raise InputError(f"{source}: a driver's name must end in .c, or for C++ in {', '.join(_CXX_SUFFIXES)}")
-    compiler = builder.tool("cc" if source.suffix == ".c" else "c++")
     includes = [f"-I{folder.absolute()}" for folder in (*include_dirs, INCLUDE)]
     output, log = builder.scratch / f"driver{index}.o", builder.scratch / f"driver{index}.log"
     try:
-        command = [str(compiler.path), "-O2", "-pipe", "-fPIE", "-ffp-contract=off", *includes, "-c", str(source)]
+        command = [*compiler, "-O2", "-ffp-contract=off", *includes, "-c", str(source)]
         builder.run([*command, "-o", output], log, what=f"compiling {source}")
     except CommandError as error:
         raise InputError(f"{source}: does not compile\n{error.output}") from None

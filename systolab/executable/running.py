@@ -47,6 +47,8 @@ class RunJob:
     progress: Progress
     on_op: Callable[[int], None] | None
     """Called with the number of the current operation a few times a second, on the calling thread."""
+    name_op: Callable[[int], str] | None = None
+    """With this, an error names the current operation. That is right only if the code marks every one of them."""
 
 
 def run_native(job: RunJob, simulators: Sequence[Simulator] = ()) -> Outcome:
@@ -65,7 +67,8 @@ def run_native(job: RunJob, simulators: Sequence[Simulator] = ()) -> Outcome:
         status = _run_program(group, command, environment, servers, folder, job.on_op)
         for server in servers:
             server.finish(_FINISH_SECONDS if status == 0 else _FINISH_SECONDS_AFTER_FAILURE)
-        raise_any_fault(status, servers, folder)
+        running = job.name_op(read_current_op(folder / "status")) if job.name_op else ""
+        raise_any_fault(status, servers, folder, running)
         if job.waves:
             job.waves.collect(job.devices, folder, job.progress)
         return Outcome(

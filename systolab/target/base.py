@@ -1,11 +1,11 @@
 """What all targets share."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from systolab.target.host import Host, Megahertz
-from systolab.target.platform import Platform, native_platform
+from systolab.target.platform import VEXRISCV, Platform, native_platform
 
 
 class Target(BaseModel):
@@ -31,7 +31,11 @@ class Target(BaseModel):
     @property
     def platform(self) -> Platform:
         """What the program's host code is compiled for."""
-        return native_platform()
+        return VEXRISCV if self.host.is_simulated else native_platform()
+
+    def on_native_host(self) -> Self:
+        """The same target as the backends without RTL see it: they run the program natively."""
+        return self.model_copy(update={"host": self.host.model_copy(update={"cpu": "native"})})
 
     @property
     def accelerator_hertz(self) -> float:

@@ -1,6 +1,6 @@
 """The `[host]` section of a target."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,10 +9,16 @@ _Cycles = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Host(BaseModel):
-    """The core that runs the program. It is never simulated, only predicted. The defaults suit a small in-order one."""
+    """The core that runs the program. The costs are for predictions, and their defaults suit a small in-order core."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
+    cpu: Literal["native", "vexriscv"] = "native"
+    """`native` is the machine that systolab runs on. The other is simulated, on one clock with the accelerator."""
+    memory_mib: int = Field(default=1024, ge=2, le=1024)
+    """A simulated core's main memory."""
+    max_cycles: int = Field(default=2_000_000_000, gt=0, lt=1 << 62)
+    """After so many cycles, a program on a simulated core is taken never to end."""
     clock_mhz: Megahertz = 100.0
     cycles_per_mac: _Cycles = 2.0
     """A multiply-add in a contraction, with its loads."""
@@ -23,6 +29,10 @@ class Host(BaseModel):
     cycles_per_call: _Cycles = 50.0
     """A call of an accelerator's driver: one tile, or one command."""
     copy_bytes_per_cycle: float = Field(default=4.0, ge=0.001, le=1e6)
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.cpu != "native"
 
     @property
     def hertz(self) -> float:

@@ -18,12 +18,16 @@ from systolab.target.npu import NpuTarget
 from systolab.target.tile import TileTarget
 
 KINDS: Mapping[str, type[Target]] = {"tile": TileTarget, "npu": NpuTarget}
+PRESETS: Mapping[str, Mapping[str, object]] = {
+    **{name: {"accelerator": name} for name in KINDS},
+    "soc": {"accelerator": "npu", "host": {"cpu": "vexriscv"}},
+}
 TargetSpec = str | os.PathLike[str] | Mapping[str, object] | Target
 _LARGEST_FILE = 64 * 1024
 
 
 def load_target(target: TargetSpec = "tile", settings: Mapping[str, object] = {}) -> Target:
-    """`target` is `tile`, `npu`, a TOML file or what one holds. A dotted key of `settings` reaches into a section."""
+    """`target` is a preset, a TOML file or what one holds. A dotted key of `settings` reaches into a section."""
     if not isinstance(settings, Mapping):
         raise InputError(f"settings must be a dictionary such as {{'dim': 8}}, not {settings!r}")
     fields, source = read_fields(target)
@@ -55,8 +59,8 @@ def read_fields(target: TargetSpec) -> tuple[dict[str, object], str]:
         return target.model_dump(), target.accelerator
     if isinstance(target, Mapping):
         return copy.deepcopy(dict(target)), "target"
-    if isinstance(target, str) and target in KINDS:
-        return {"accelerator": target}, target
+    if isinstance(target, str) and target in PRESETS:
+        return copy.deepcopy(dict(PRESETS[target])), target
     return _read(Path(target)), os.fspath(target)
 
 
@@ -79,7 +83,7 @@ def _read(path: Path) -> dict[str, object]:
         with path.open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
     except FileNotFoundError:
-        raise InputError(f"there is no target '{path}': give {', '.join(KINDS)} or a TOML file") from None
+        raise InputError(f"there is no target '{path}': give {', '.join(PRESETS)} or a TOML file") from None
     except OSError as error:
         raise InputError(f"{path}: error: cannot read it: {error.strerror}") from None
     if len(data) > _LARGEST_FILE:

@@ -18,6 +18,9 @@ class Platform:
     code_model: Literal["small", "medium"]
 
 
+VEXRISCV = Platform("riscv32-unknown-elf", "generic-rv32", "+m", 4, "static", "medium")
+
+
 def native_platform() -> Platform:
     """The machine that systolab runs on. Nothing else in the compiler asks what that is."""
     from llvmlite import binding as llvm  # Imported late, so that reading a target does not load LLVM.

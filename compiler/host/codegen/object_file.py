@@ -54,7 +54,7 @@ def _glue(module: llvm.ModuleRef, signature: Signature) -> str:
             f"declare void @{entry}({', '.join(kinds)})",
             "define void @systolab_invoke(ptr %arguments) {",
             *lines,
-            f"call void @{entry}({', '.join(arguments)}) noinline",
+            f"notail call void @{entry}({', '.join(arguments)}) noinline",
             "ret void }",
         ]
     )

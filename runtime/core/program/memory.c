@@ -8,13 +8,17 @@ static const double GIB = 1024.0 * 1024.0 * 1024.0;
 
 static int64_t bytes_in_use;
 
-static void check_limit(double bytes) {
-  const double needed = (double)bytes_in_use + bytes;
-  if (bytes < 0) systolab_refuse("the program asks for a buffer of a negative size");
-  if (needed > (double)systolab_memory_limit) {
-    systolab_refuse("the program needs at least %.2f GiB of memory, and the limit is %g GiB; "
-                    "SYSTOLAB_MEMORY_GIB raises it", needed / GIB, (double)systolab_memory_limit / GIB);
-  }
+__attribute__((cold, noinline, noreturn)) static void refuse(int64_t elements, int64_t element_bytes) {
+  if (elements < 0) systolab_refuse("the program asks for a buffer of a negative size");
+  const double needed = (double)bytes_in_use + (double)elements * (double)element_bytes;
+  systolab_refuse("the program needs at least %.2f GiB of memory, and the limit is %g GiB; "
+                  "SYSTOLAB_MEMORY_GIB raises it", needed / GIB, (double)systolab_memory_limit / GIB);
+}
+
+/* This uses no floats, since a small core has no unit for them. */
+static void check_limit(int64_t elements, int64_t element_bytes) {
+  const int64_t room = systolab_memory_limit - bytes_in_use;
+  if (elements < 0 || elements > room || elements * element_bytes > room) refuse(elements, element_bytes);
 }
 
 static void *aligned_memory(int64_t bytes) {
@@ -26,7 +30,7 @@ static void *aligned_memory(int64_t bytes) {
 
 /* Each allocation starts with its size, so that releasing it can take it off the count. */
 void *systolab_allocate(int64_t bytes) {
-  check_limit((double)bytes);
+  check_limit(bytes, 1);
   int64_t *header = aligned_memory(ALIGNMENT + bytes);
   bytes_in_use += *header = bytes;
   return (char *)header + ALIGNMENT;
@@ -59,7 +63,7 @@ void systolab_size_result(struct systolab_descriptor *result, int64_t rank, int6
     strides[i] = elements;
     elements *= sizes[i];
   }
-  check_limit((double)elements * (double)element_bytes);
+  check_limit(elements, element_bytes);
   result->allocated = result->aligned = aligned_memory(elements * element_bytes);
   result->offset = 0;
 }

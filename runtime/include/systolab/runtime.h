@@ -15,6 +15,9 @@ extern "C" {
 /* Operation number `op` begins, and asks for `macs` multiply-adds. An operation may begin many times. */
 void systolab_account(int64_t op, int64_t macs);
 
+/* Only on a simulated core: its cycles go to operation `op` from now on, as they do after `systolab_account`. */
+void systolab_work_for(int64_t op);
+
 /* The operation that began last. */
 int64_t systolab_current_op(void);
 

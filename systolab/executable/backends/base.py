@@ -10,7 +10,8 @@ from systolab.executable.units import Parts
 from systolab.toolchain.builder import Builder
 
 CodeVersion = Literal["offloaded", "modelled", "reference"]
-"""Which accelerators a program's code calls: all of them, those that have a C model, or none."""
+"""Which accelerators a program's code calls: all of them, those that have a C model, or none.
+Only the first is compiled for a simulated core."""
 
 
 class BaseBackend(ABC):

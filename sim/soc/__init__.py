@@ -1,0 +1,35 @@
+"""The whole chip as a device. Its driver is the launcher, which loads the firmware and serves its requests."""
+
+from systolab.device import RUNTIME, SIM, Chip, Design, Device, rtl_files
+from systolab.progress import Progress
+from systolab.sim import npu
+from systolab.target.npu import NpuTarget
+from systolab.toolchain.packages import VEXRISCV
+from systolab.toolchain.tools import fetch
+
+
+def chip(target: NpuTarget, progress: Progress) -> Chip:
+    accelerator, here, runtime = npu.design(target), SIM / "soc", RUNTIME / "soc"
+    core = fetch(VEXRISCV, progress) / "pythondata_cpu_vexriscv" / "verilog" / "VexRiscv_Full.v"
+    memory = SIM / "npu" / "npu_memory.sv"
+    system = (here / "vexriscv.vlt", *accelerator.files, *rtl_files("soc"), core, memory, here / "soc_system.sv")
+    dpi = (here / "memory.cpp", here / "monitor.cpp", SIM / "activity.cpp")
+    device = Device(
+        name="soc",
+        defines={"SYSTOLAB_ACTIVITY_HAS_CORE": 1},
+        include_dirs=(runtime, RUNTIME / "npu", RUNTIME / "core"),
+        settings={
+            **npu.device(target).settings,
+            "memory_mib": target.host.memory_mib,
+            "max_cycles": target.host.max_cycles,
+            "clock_hz": round(target.host.hertz),
+        },
+        driver=tuple(sorted((runtime / "launcher").glob("*.c"))),
+        model=(),
+        rtl=Design("soc_system", system, accelerator.parameters),
+        harness=(here / "harness.cpp", *dpi),
+        bench=Design("soc_system", (here / "soc_system.vlt", *system), accelerator.parameters),
+        bench_module="systolab.sim.soc.bench",
+        bench_sources=dpi,
+    )
+    return Chip(device, tuple(sorted((RUNTIME / "npu").glob("*.c"))), target.host.memory_mib << 20)

@@ -1,0 +1,19 @@
+// The bytes behind npu_memory.sv, when it is the chip's main memory.
+#include <cstring>
+
+#include "protocol.h"
+#include "svdpi.h"
+
+extern "C" svBit npu_memory_read(unsigned address, unsigned bytes, svBitVecVal *data) {
+  const uint8_t *source = soc_bytes(address, bytes);
+  if (source) std::memcpy(data, source, bytes);
+  else std::memset(data, 0, bytes);
+  return source != nullptr;
+}
+
+extern "C" svBit npu_memory_write(unsigned address, unsigned bytes, const svBitVecVal *data, unsigned long long strobe) {
+  uint8_t *destination = soc_bytes(address, bytes);
+  for (unsigned lane = 0; destination && lane < bytes; ++lane)
+    if (strobe >> lane & 1) destination[lane] = static_cast<uint8_t>(data[lane / 4] >> 8 * (lane % 4));
+  return destination != nullptr;
+}

@@ -1,0 +1,93 @@
+"""Links a program's objects with the runtime and the drivers into the firmware of a chip's core."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from systolab.device import RUNTIME, Chip
+from systolab.errors import InputError
+from systolab.executable.linking import compile_users
+from systolab.executable.publish import publish
+from systolab.executable.units import CORE, GENERIC_MAIN, INCLUDE
+from systolab.progress import Progress
+from systolab.toolchain.builder import Unit, building
+from systolab.toolchain.cross import RV32IM, CrossCompiler
+from systolab.toolchain.process import CommandError
+
+SUFFIX = ".elf"
+"""A launcher runs the file that has its own name and this suffix."""
+
+_SOURCES = RUNTIME / "soc" / "firmware"
+_MEMORY_START = 0x4000_0000  # As in runtime/soc/chip.h.
+
+
+@dataclass(frozen=True)
+class FirmwareJob:
+    output: Path
+    objects: Sequence[Path]
+    entry: str
+    """The symbol of the function whose first call is counted."""
+    driver: Path | None
+    """The user's `main`."""
+    include_dirs: Sequence[Path]
+    chip: Chip
+    progress: Progress
+
+
+def link_firmware(job: FirmwareJob) -> None:
+    with building(job.progress) as builder:
+        cross = CrossCompiler(builder, RV32IM)
+        users = []
+        if job.driver:
+            if job.driver.suffix != ".c":
+                raise InputError(f"{job.driver}: a simulated core has no C++ library, so its driver must be a .c file")
+            # The monitor finds the entry's return by the address of the call, so that must be no jump.
+            compiler = [*cross.command, "-fno-optimize-sibling-calls"]
+            users.append(compile_users(builder, compiler, job.driver.resolve(), 0, job.include_dirs))
+        units = firmware_units(cross, job.chip, has_main=job.driver is not None)
+        objects = builder.compile(units, step="Building the firmware's runtime")
+        script = "-T", _SOURCES / "firmware.ld", f"--defsym=systolab_entry={job.entry}"
+        linked = builder.scratch / "firmware"
+        try:
+            inputs = [*script, *(each.absolute() for each in job.objects), *objects, *users]
+            cross.link(linked, inputs, log=builder.scratch / "link.log")
+        except CommandError as error:
+            if job.driver or "undefined symbol" in error.output:
+                subject = (
+                    f"{job.driver}: cannot be linked with the program" if job.driver else "cannot link the program"
+                )
+                raise InputError(f"{subject} and the core's C library\n{error.output}") from None
+            raise
+        _check_fit(linked, job.chip)
+        publish(linked, job.output)
+
+
+def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[Unit]:
+    """The runtime's accounting is left out, since the launcher does it."""
+    sources = [
+        *chip.drivers,
+        *sorted(_SOURCES.glob("*.c")),
+        *sorted((CORE / "program").glob("*.c")),
+        CORE / "lifetime.c",
+    ]
+    includes = (INCLUDE, CORE, RUNTIME / "soc", *dict.fromkeys(source.parent for source in chip.drivers))
+
+    def flags(source: Path) -> tuple[str, ...]:
+        """The compiler must not turn the C library's own loops and calls into calls of that library."""
+        return ("-O2", "-ffreestanding") if source.parent == _SOURCES else ("-O2",)
+
+    return [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]
+
+
+def _check_fit(image: Path, chip: Chip) -> None:
+    with image.open("rb") as file:
+        table, count = struct.unpack("<28xI12xH6x", file.read(52))
+        file.seek(table)
+        segments = struct.iter_unpack("<I8xI4xI8x", file.read(32 * count))
+    needed = max(address + size for kind, address, size in segments if kind == 1) - _MEMORY_START
+    if needed > chip.memory_bytes:
+        raise InputError(
+            f"the firmware does not fit: with its stack it takes {needed / 2**20:,.1f} MiB,"
+            f" and main memory has {chip.memory_bytes >> 20:,} MiB (host.memory_mib)"
+        )
