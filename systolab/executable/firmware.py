@@ -47,10 +47,10 @@ def link_firmware(job: FirmwareJob) -> None:
             users.append(compile_users(builder, compiler, job.driver.resolve(), 0, job.include_dirs))
         units = firmware_units(cross, job.chip, has_main=job.driver is not None)
         objects = builder.compile(units, step="Building the firmware's runtime")
-        script = "-T", _SOURCES / "firmware.ld", f"--defsym=systolab_entry={job.entry}"
+        script = "-T", str(_SOURCES / "firmware.ld"), f"--defsym=systolab_entry={job.entry}"
         linked = builder.scratch / "firmware"
         try:
-            inputs = [*script, *(each.absolute() for each in job.objects), *objects, *users]
+            inputs: list[str | Path] = [*script, *(each.absolute() for each in job.objects), *objects, *users]
             cross.link(linked, inputs, log=builder.scratch / "link.log")
         except CommandError as error:
             if job.driver or "undefined symbol" in error.output:

@@ -102,9 +102,17 @@ class CrossCompiler:
 
         def build(entry: Path) -> None:
             source, scratch = self._prefix / "ziglang" / "lib" / "compiler_rt.zig", self._builder.scratch
-            caches = "--cache-dir", scratch / "zig", "--global-cache-dir", scratch / "zig"
+            caches = "--cache-dir", str(scratch / "zig"), "--global-cache-dir", str(scratch / "zig")
             flags = "-OReleaseFast", "-fstrip", "-ffunction-sections", "-fdata-sections", "-fno-builtin"
-            command = [self._zig, "build-lib", source, *self._processor.zig_flags, *flags, "-fno-compiler-rt", *caches]
+            command = [
+                self._zig,
+                "build-lib",
+                str(source),
+                *self._processor.zig_flags,
+                *flags,
+                "-fno-compiler-rt",
+                *caches,
+            ]
             with self._builder.progress.step("Building the compiler's runtime for the core"):
                 self._builder.run(command, entry / "zig.log", what="compiling compiler_rt")
 
