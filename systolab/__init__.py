@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from systolab.api.compiling import compile, load
     from systolab.api.estimating import estimate
     from systolab.api.program import Program, Result
+    from systolab.api.quantizing import quantize
     from systolab.api.synthesis import export, synthesize
     from systolab.executable import Waves
     from systolab.report import Report
@@ -33,6 +34,7 @@ __all__ = [
     "export",
     "load",
     "load_target",
+    "quantize",
     "synthesize",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "export": "api.synthesis",
     "load": "api.compiling",
     "load_target": "target",
+    "quantize": "api.quantizing",
     "synthesize": "api.synthesis",
 }
 

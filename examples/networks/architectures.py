@@ -1,4 +1,4 @@
-"""ResNet, MobileNetV2 and ShuffleNetV2 as float ONNX models, written with `onnx.helper` so as to need no framework."""
+"""Image classifiers as float ONNX models, written with `onnx.helper` so as to need no framework."""
 
 import math
 import zlib
@@ -71,7 +71,9 @@ class _Graph:
         return self.node("Clip", f"{x.name}.relu6", x, np.array(0, np.float32), np.array(6, np.float32))
 
     def classifier(self, x: _Image, size: int) -> onnx.ModelProto:
-        x = self.node("Flatten", "flatten", self.node("GlobalAveragePool", "global_pool", x))
+        return self.head(self.node("Flatten", "flatten", self.node("GlobalAveragePool", "global_pool", x)), size)
+
+    def head(self, x: _Image, size: int) -> onnx.ModelProto:
         self.node("Gemm", "fc", x, *self.weights("fc", None, (_CLASSES, x.channels)), transB=1)
         self.nodes[-1].output[0] = OUTPUT
         image = helper.make_tensor_value_info(INPUT, onnx.TensorProto.FLOAT, [1, 3, size, size])
@@ -149,9 +151,53 @@ def shufflenet_v2(weights: Weights, size: int = 224) -> onnx.ModelProto:
     return graph.classifier(pointwise("head", x, 1024), size)
 
 
+def deit(width: int, heads: int, depth: int, weights: Weights, size: int = 224) -> onnx.ModelProto:
+    """A vision transformer on patches of 16×16 pixels, in the nodes that PyTorch exports for timm's."""
+    graph, tokens = _Graph(weights), (size // 16) ** 2 + 1
+
+    def linear(name: str, x: _Image, features: int) -> _Image:
+        matrix, bias = weights(name, None, (features, x.channels))
+        return _Image(graph.node("Add", f"{name}.add", graph.node("MatMul", name, x, matrix.T), bias).name, features)
+
+    def norm(name: str, x: _Image) -> _Image:
+        gain, bias = weights(name, None, (width, width))
+        return graph.node("LayerNormalization", name, x, 1 + gain[0], bias, epsilon=1e-6)
+
+    def attention(name: str, x: _Image) -> _Image:
+        x = linear(f"{name}.qkv", x, 3 * width)
+        x = graph.node("Reshape", f"{name}.heads", x, np.array([1, tokens, 3, heads, width // heads]))
+        x = graph.node("Transpose", f"{name}.parts", x, perm=[2, 0, 3, 1, 4])
+        q, k, v = (graph.node("Gather", f"{name}.{part}", x, np.array(i)) for i, part in enumerate("qkv"))
+        q = graph.node("Mul", f"{name}.scale", q, np.array((width // heads) ** -0.5, np.float32))
+        x = graph.node("MatMul", f"{name}.scores", q, graph.node("Transpose", f"{name}.kt", k, perm=[0, 1, 3, 2]).name)
+        x = graph.node("MatMul", f"{name}.context", graph.node("Softmax", f"{name}.softmax", x), v.name)
+        x = graph.node("Transpose", f"{name}.tokens", x, perm=[0, 2, 1, 3])
+        x = graph.node("Reshape", f"{name}.joined", x, np.array([1, tokens, width]))
+        return linear(f"{name}.proj", _Image(x.name, width), width)
+
+    def gelu(name: str, x: _Image) -> _Image:
+        y = graph.node("Erf", f"{name}.erf", graph.node("Div", f"{name}.div", x, np.array(math.sqrt(2), np.float32)))
+        y = graph.node("Mul", f"{name}.mul", x, graph.node("Add", f"{name}.add", y, np.array(1, np.float32)).name)
+        return graph.node("Mul", name, y, np.array(0.5, np.float32))
+
+    parameters = weights("patch_embed", None, (width, 3, 16, 16))
+    x = graph.node("Conv", "patch_embed", _Image(INPUT, width), *parameters, strides=[16, 16])
+    x = graph.node("Reshape", "patches", x, np.array([1, width, tokens - 1]))
+    x = graph.node("Transpose", "tokens", x, perm=[0, 2, 1])
+    graph.constants.append(numpy_helper.from_array(weights("cls_token", None, (1, 1, width))[0], "cls_token"))
+    x = graph.node("Concat", "with_cls_token", _Image("cls_token", width), x.name, axis=1)
+    x = graph.node("Add", "pos_embed", x, weights("pos_embed", None, (tokens, width))[0][None])
+    for name in (f"blocks.{block}" for block in range(depth)):
+        x = graph.node("Add", f"{name}.add1", x, attention(f"{name}.attn", norm(f"{name}.norm1", x)).name)
+        y = gelu(f"{name}.mlp.act", linear(f"{name}.mlp.fc1", norm(f"{name}.norm2", x), 4 * width))
+        x = graph.node("Add", f"{name}.add2", x, linear(f"{name}.mlp.fc2", y, width).name)
+    return graph.head(graph.node("Gather", "cls", norm("norm", x), np.array(0), axis=1), size)
+
+
 ARCHITECTURES: Mapping[str, Callable[..., onnx.ModelProto]] = {
     "resnet18": partial(resnet, (2, 2, 2, 2), False),
     "resnet50": partial(resnet, (3, 4, 6, 3), True),
     "mobilenet_v2": mobilenet_v2,
     "shufflenet_v2": shufflenet_v2,
+    "deit_tiny": partial(deit, 192, 3, 12),
 }

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from systolab.cli import doctor, estimate, export, ip, report, run, sweep, synth
+from systolab.cli import doctor, estimate, export, ip, quantize, report, run, sweep, synth
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,6 +16,7 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("compile")(run.compile_to_folder)
 app.command("estimate")(estimate.estimate)
+app.command("quantize")(quantize.quantize)
 app.command("sweep")(sweep.sweep)
 app.command("report")(report.report)
 app.command("synth")(synth.synth)

@@ -22,8 +22,8 @@ from systolab.errors import InputError
 from systolab.signature import Port, Signature
 
 _FLOAT_MODEL = (
-    "This model computes in floats, so all of it runs on the host. To use the accelerator, quantize it to int8, "
-    "for example with `onnxruntime.quantization.quantize_static`; docs/onnx.md shows how."
+    "This model computes in floats, so all of it runs on the host. To use the accelerator, quantize it to int8: "
+    "`systolab quantize MODEL.onnx -i SAMPLE.npz -o INT8.onnx`; docs/quantize.md explains it."
 )
 
 

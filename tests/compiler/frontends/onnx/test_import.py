@@ -120,7 +120,7 @@ def test_a_float_model_runs_on_the_host_with_a_hint(tmp_path):
     (conv,) = (op for op in result.report.ops if op.name == "Conv")
     assert (conv.location, conv.placement, conv.macs) == ("conv", "host", 4 * 9 * 27)
     assert "not quantized" in conv.reason
-    assert "quantize_static" in imported(model.save(tmp_path))[1][0]
+    assert "systolab quantize" in imported(model.save(tmp_path))[1][0]
     assert imported(two_layers().save(tmp_path))[1] == ()
 
 

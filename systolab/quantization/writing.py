@@ -1,0 +1,45 @@
+"""Has ONNX Runtime's quantizer round the constants, and insert `QuantizeLinear` and `DequantizeLinear` as planned."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import onnx
+from onnxruntime.quantization import CalibrationMethod, QDQQuantizer, QuantType
+from onnxruntime.quantization.calibrate import TensorsData
+from onnxruntime.quantization.quant_utils import add_infer_metadata
+
+from systolab.quantization.calibration import Range
+from systolab.quantization.network import Network
+from systolab.quantization.plan import Plan
+
+
+def write_qdq(network: Network, plan: Plan, ranges: Mapping[str, Range]) -> onnx.ModelProto:
+    model = network.model()
+    add_infer_metadata(model)  # The quantizer needs each tensor's type, and the model has those.
+    ends = {name: (np.array(each.low, np.float32), np.array(each.high, np.float32)) for name, each in ranges.items()}
+    constants = {name: [{"rmin": low, "rmax": high}] for name, (low, high) in ends.items() if name in network.constants}
+    quantizer = QDQQuantizer(
+        model,
+        per_channel=True,
+        reduce_range=False,
+        weight_qType=QuantType.QInt8,
+        activation_qType=QuantType.QInt8,
+        tensors_range=TensorsData(CalibrationMethod.MinMax, ends),
+        nodes_to_quantize=[],
+        nodes_to_exclude=[],
+        op_types_to_quantize=[],  # This turns off its own choice of tensors.
+        extra_options={"TensorQuantOverrides": constants},
+    )
+    for name in ranges:
+        quantizer.quantize_activation_tensor(name)
+    for name, axis in plan.weights.items():
+        if axis is None:
+            quantizer.quantize_weight_tensor(name)
+        else:
+            quantizer.quantize_weight_tensor_per_channel(name, axis)
+    for name, layer in plan.biases.items():
+        quantizer.quantize_bias_tensor(layer.name, name, layer.input[0], layer.input[1])
+    quantizer.quantize_model()
+    quantizer.model.topological_sort()
+    del model.graph.value_info[:]
+    return model
