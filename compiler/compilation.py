@@ -13,6 +13,7 @@ from systolab.compiler.ir.faults import guarded
 from systolab.compiler.offload import Offload
 from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import Stages
+from systolab.compiler.user_pass import UserPass
 from systolab.target.base import Target
 
 _NO_CONVERSIONS = "--byte-io changes nothing here: this is no quantized model whose inputs or outputs become bytes"
@@ -36,13 +37,17 @@ def import_program(source: object, request: Request) -> Imported:
 
 
 def compile_program(
-    imported: Imported, target: Target, offloads: Sequence[Offload], unclaimed_reason: str | None = None
+    imported: Imported,
+    target: Target,
+    offloads: Sequence[Offload],
+    unclaimed_reason: str | None = None,
+    user_passes: Sequence[UserPass] = (),
 ) -> ObjectCode:
     """`unclaimed_reason` is what the report says of the contractions that `offloads` leave to the host."""
     with guarded("compiling the program"), entered(imported.module.context):
         module = imported.module.operation.clone(ip=False).operation
-        placed = pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions)
-        stages, constants = pipeline.lower(placed, target, offloads)
+        placed = pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions, user_passes)
+        stages, constants = pipeline.lower(placed, target, offloads, user_passes)
         code = emit_object(stages[pipeline.LLVM_IR], imported.signature, target.platform)
         data = elf.with_data(code, constant_pool.SYMBOL, constants, constant_pool.ALIGNMENT)
         return ObjectCode(data, placed.rows, stages)

@@ -16,17 +16,24 @@ from systolab.compiler.ir.faults import guarded
 from systolab.compiler.ir.query import body
 from systolab.compiler.offload import Offload
 from systolab.compiler.pass_manager import run_passes
+from systolab.compiler.user_pass import UserPass
 from systolab.signature import Array
 from systolab.target.base import Target
 
 
 def place(
-    imported: Imported, target: Target, offloads: Sequence[Offload], unclaimed_reason: str | None = None
+    imported: Imported,
+    target: Target,
+    offloads: Sequence[Offload],
+    unclaimed_reason: str | None = None,
+    user_passes: Sequence[UserPass] = (),
 ) -> pipeline.Placed:
     """Run stage 00 without verifying after each pass: the import verified the program, and no code is generated."""
     with guarded("placing the program"), entered(imported.module.context):
         module = imported.module.operation.clone(ip=False).operation
-        return pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions, verify=False)
+        return pipeline.place(
+            module, target, offloads, unclaimed_reason, imported.extensions, user_passes, verify=False
+        )
 
 
 def predict(

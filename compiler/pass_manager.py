@@ -9,7 +9,7 @@ docstring is the pass's help.
 
 import importlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -21,6 +21,7 @@ from systolab.compiler.ir.bindings import ir, passmanager
 from systolab.compiler.ir.diagnostics import diagnosed
 from systolab.compiler.ir.faults import ALL_ON_HOST, guarded
 from systolab.compiler.ir.query import body
+from systolab.compiler.user_pass import UserPass
 from systolab.errors import InputError
 from systolab.target.base import Target
 
@@ -53,9 +54,9 @@ def load_pass(name: str) -> ModuleType:
     return importlib.import_module(project_passes()[name])
 
 
-def pass_options(name: str) -> dict[str, int | bool | str]:
+def pass_options(run: Callable[..., object]) -> dict[str, int | bool | str]:
     """The default of each of a pass's options, by the option's name in a pipeline."""
-    _, *parameters = inspect.signature(load_pass(name).run).parameters.values()
+    _, *parameters = inspect.signature(run).parameters.values()
     return {each.name.replace("_", "-"): each.default for each in parameters if each.name not in _PROVIDED}
 
 
@@ -64,22 +65,24 @@ def run_passes(
     *steps: Step,
     target: Target | None = None,
     extensions: Extensions | None = None,
+    user_passes: Sequence[UserPass] = (),
     after_each: Callable[[str], None] | None = None,
     verify: bool = True,
 ) -> None:
     """Run `steps` in order. `after_each` is called with the name of each pass that has run."""
     module = module.operation
     provided = {"target": target, "extensions": extensions or Extensions()}
+    users = {each.name: each.run for each in user_passes}
     for step in steps:
         for call in parse_pipeline(step) if isinstance(step, str) else [step]:
             with _guarded(call), diagnosed():
-                if isinstance(call, PassCall) and call.name not in project_passes():
+                if isinstance(call, PassCall) and call.name not in users and call.name not in project_passes():
                     manager = _upstream_manager(call)
                     manager.enable_verifier(verify)
                     manager.run(module)
                 else:
                     if isinstance(call, PassCall):
-                        _run_project_pass(module, call, provided)
+                        _run_python_pass(module, call, users.get(call.name) or load_pass(call.name).run, provided)
                     else:
                         call(module)
                     if verify:
@@ -140,9 +143,11 @@ def _upstream_manager(call: PassCall) -> passmanager.PassManager:
         raise InputError(f"cannot run '{call.name}{{{call.options}}}': {str(error).splitlines()[0]}") from None
 
 
-def _run_project_pass(module: ir.Operation, call: PassCall, provided: Mapping[str, object]) -> None:
-    run = load_pass(call.name).run
-    options = _options(call) | {name: provided[name] for name in _PROVIDED if name in inspect.signature(run).parameters}
+def _run_python_pass(
+    module: ir.Operation, call: PassCall, run: Callable[..., object], provided: Mapping[str, object]
+) -> None:
+    options = _options(call, pass_options(run))
+    options |= {name: provided[name] for name in _PROVIDED if name in inspect.signature(run).parameters}
     roots = [module]
     for anchor in call.anchors:
         inner = (op.operation for root in roots for op in body(root).operations)
@@ -151,8 +156,7 @@ def _run_project_pass(module: ir.Operation, call: PassCall, provided: Mapping[st
         run(root, **options)
 
 
-def _options(call: PassCall) -> dict[str, object]:
-    defaults = pass_options(call.name)
+def _options(call: PassCall, defaults: Mapping[str, int | bool | str]) -> dict[str, object]:
     options: dict[str, object] = {}
     for setting in _split(call.options, " "):
         key, _, text = setting.partition("=")

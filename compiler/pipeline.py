@@ -1,7 +1,7 @@
 """The way from an imported program to LLVM IR."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from systolab.compiler.extension import Extension
@@ -15,6 +15,7 @@ from systolab.compiler.offload import Offload
 from systolab.compiler.pass_manager import Step, run_passes
 from systolab.compiler.placement import report_rows
 from systolab.compiler.stages import Stages
+from systolab.compiler.user_pass import STAGES, UserPass
 from systolab.target.base import Target
 
 LLVM_IR = "08_llvm.ll"
@@ -29,37 +30,58 @@ class Placed:
     snapshots: Mapping[str, ir.Operation]
 
 
+@dataclass
+class _Run:
+    """Takes a module through stages and the user's passes around them, and keeps a copy of it after each."""
+
+    module: ir.Operation
+    target: Target
+    user_passes: Sequence[UserPass]
+    verify: bool = True
+    snapshots: dict[str, ir.Operation] = field(default_factory=dict)
+
+    def stage(self, stage: str, *steps: Step) -> None:
+        """The dumps' names sort in the order of their making."""
+        dump = STAGES[stage]
+        for number, name in enumerate((each.name for each in self.user_passes if each.before == stage), 1):
+            self._record(f"{dump}.before{number}.{name}.mlir", name)
+        self._record(f"{dump}.mlir", *steps)
+        for number, name in enumerate((each.name for each in self.user_passes if each.after == stage), 1):
+            self._record(f"{dump}.then{number}.{name}.mlir", name)
+
+    def _record(self, file: str, *steps: Step) -> None:
+        run_passes(self.module, *steps, target=self.target, user_passes=self.user_passes, verify=self.verify)
+        self.snapshots[file] = self.module.clone(ip=False).operation
+
+
 def place(
     module: ir.Operation,
     target: Target,
     offloads: Sequence[Offload],
     unclaimed_reason: str | None,
     extensions: Sequence[Extension] = (),
+    user_passes: Sequence[UserPass] = (),
     *,
     verify: bool = True,
 ) -> Placed:
     """Stage 00. Without `offloads` contractions are not recognized, so the result can check a run that has them."""
-    snapshots = {}
-
-    def stage(name: str, *steps: Step) -> None:
-        run_passes(module, *steps, target=target, verify=verify)
-        snapshots[name] = module.clone(ip=False).operation
-
-    stage("00_1_imported.mlir", *host.NORMALIZE)
-    stage(
-        "00_2_contractions.mlir",
-        "raise-contractions, canonicalize" if offloads else "",
-        "split-transposed-convolutions",
-    )
+    run = _Run(module, target, user_passes, verify)
+    run.stage("imported", *host.NORMALIZE)
+    run.stage("contractions", "raise-contractions, canonicalize" if offloads else "", "split-transposed-convolutions")
     claims = [step for offload in offloads for step in offload.claim]
     leftovers = [partial(extension.lower_to_host, reason=unclaimed_reason) for extension in extensions]
-    run_passes(module, *claims, *leftovers, "canonicalize", target=target, verify=verify)
-    rows = report_rows.collect(module, unclaimed_reason)
-    stage("00_3_placed.mlir", *host.LOWER_UNCLAIMED, "canonicalize")
-    return Placed(module, rows, snapshots)
+    rows: list[report_rows.Row] = []
+
+    def list_rows(module: ir.Operation) -> None:
+        rows.extend(report_rows.collect(module, unclaimed_reason))
+
+    run.stage("placed", *claims, *leftovers, "canonicalize", list_rows, *host.LOWER_UNCLAIMED, "canonicalize")
+    return Placed(module, tuple(rows), run.snapshots)
 
 
-def lower(placed: Placed, target: Target, offloads: Sequence[Offload]) -> tuple[Stages, Pieces]:
+def lower(
+    placed: Placed, target: Target, offloads: Sequence[Offload], user_passes: Sequence[UserPass] = ()
+) -> tuple[Stages, Pieces]:
     """Stages 01 to 08, and the pool of large constants that the last of them declares."""
 
     def each(stage: str) -> list[Step]:
@@ -71,18 +93,15 @@ def lower(placed: Placed, target: Target, offloads: Sequence[Offload]) -> tuple[
         constants.extend(constant_pool.extract(module))
 
     stages: dict[str, Sequence[Step]] = {
-        "01_tiled.mlir": each("tile"),
-        "02_padded.mlir": each("pad"),
-        "03_bufferized.mlir": host.BUFFERIZE,
-        "04_entry_wrapped.mlir": ["create-c-interface-entry-wrappers", *host.FREE_BUFFERS, memory.check_limit],
-        "05_systolic_memref.mlir": each("convert"),
-        "06_systolic_call.mlir": [*each("lower"), "lower-accounts-to-func-call"],
-        "07_llvm.mlir": [*host.LOWER, pool_constants, "flatten-large-constants"],
+        "tiled": each("tile"),
+        "padded": each("pad"),
+        "bufferized": host.BUFFERIZE,
+        "entry_wrapped": ["create-c-interface-entry-wrappers", *host.FREE_BUFFERS, memory.check_limit],
+        "systolic_memref": each("convert"),
+        "systolic_call": [*each("lower"), "lower-accounts-to-func-call"],
+        "llvm": [*host.LOWER, pool_constants, "flatten-large-constants"],
     }
-    module = placed.module
-    snapshots: dict[str, ir.Operation | str] = dict(placed.snapshots)
+    run = _Run(placed.module, target, user_passes, snapshots=dict(placed.snapshots))
     for name, steps in stages.items():
-        run_passes(module, *steps, target=target)
-        snapshots[name] = module.clone(ip=False).operation
-    snapshots[LLVM_IR] = translate(module)
-    return Stages(snapshots, constants), constants
+        run.stage(name, *steps)
+    return Stages({**run.snapshots, LLVM_IR: translate(placed.module)}, constants), constants

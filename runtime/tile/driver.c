@@ -10,12 +10,38 @@ static bool is_counting;
 static int64_t charged_op; /* The operation that the cycles since `charged_cycles` belong to. */
 static uint64_t charged_cycles;
 
-static void charge_cycles(void) {
+/* What the calls of that operation have moved. A tile is "the same" if it has the bytes that the call before left. */
+static struct traffic {
+  int64_t calls, same_a, same_b, same_c;
+} traffic;
+static tile_request previous; /* Its C is the reply's. */
+
+static void count(const char *counter, int64_t amount) {
+  if (amount) systolab_count(SYSTOLAB_DEVICE_NAME, charged_op, counter, amount);
+}
+
+static void charge(void) {
   uint64_t cycles;
   systolab_link_call(TILE_CYCLES, NULL, 0, &cycles, sizeof cycles);
-  if (cycles != charged_cycles)
-    systolab_count(SYSTOLAB_DEVICE_NAME, charged_op, "cycles", (int64_t)(cycles - charged_cycles));
+  count("cycles", (int64_t)(cycles - charged_cycles));
+  count("calls", traffic.calls);
+  count("bytes_read", traffic.calls * (int64_t)sizeof(tile_request));
+  count("bytes_written", traffic.calls * (int64_t)sizeof(tile_reply));
+  count("same_a", traffic.same_a);
+  count("same_b", traffic.same_b);
+  count("same_c", traffic.same_c);
   charged_cycles = cycles;
+  traffic = (struct traffic){0};
+}
+
+static void note_call(const tile_request *request, const tile_reply *reply) {
+  if (traffic.calls++) {
+    traffic.same_a += !__builtin_memcmp(request->a, previous.a, sizeof previous.a);
+    traffic.same_b += !__builtin_memcmp(request->b, previous.b, sizeof previous.b);
+    traffic.same_c += !__builtin_memcmp(request->c, previous.c, sizeof previous.c);
+  }
+  previous = *request;
+  __builtin_memcpy(previous.c, reply->c, sizeof previous.c);
 }
 
 /* Asks for the cycles only when the operation changes, and never if nobody is counting:
@@ -25,9 +51,9 @@ static void follow_current_op(void) {
   if (!is_open) {
     is_open = true;
     is_counting = systolab_is_counting();
-    if (is_counting) systolab_at_exit(SYSTOLAB_EXIT_DRIVER, charge_cycles);
+    if (is_counting) systolab_at_exit(SYSTOLAB_EXIT_DRIVER, charge);
   } else if (is_counting && op != charged_op) {
-    charge_cycles();
+    charge();
   }
   charged_op = op;
 }
@@ -72,5 +98,6 @@ void systolic_matmul_8x8(const int8_t *a_allocated, const int8_t *a_aligned, int
   copy_tile(request.b, TILE_DIM, 1, b_aligned + b_offset, b_row_stride, b_column_stride, sizeof(int8_t));
   copy_tile(request.c, TILE_DIM, 1, c_aligned + c_offset, c_row_stride, c_column_stride, sizeof(int32_t));
   systolab_link_call(TILE_MATMUL, &request, sizeof request, &reply, sizeof reply);
+  if (is_counting) note_call(&request, &reply);
   copy_tile(c_aligned + c_offset, c_row_stride, c_column_stride, reply.c, TILE_DIM, 1, sizeof(int32_t));
 }

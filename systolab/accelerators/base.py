@@ -1,12 +1,13 @@
 """All that shared code knows of an accelerator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from systolab.compiler.estimate.predictor import Predictor
 from systolab.compiler.offload import Offload
+from systolab.compiler.user_pass import UserPass
 from systolab.device import Core, Device
 from systolab.errors import InputError
 
@@ -19,6 +20,7 @@ class Tuning:
     """A folder of Transform schedules that replace the built-in ones."""
     schedules: Mapping[str, str] = field(default_factory=dict)
     """A schedule for single operations, by their `location` in the report."""
+    passes: Sequence[UserPass] = ()
 
     def __post_init__(self) -> None:
         for name, schedule in self.schedules.items():

@@ -40,6 +40,6 @@ class Tile(Accelerator):
     def core(self) -> Core:
         return tile.core(self.target)
 
-    def predictor(self, tuning: Tuning) -> TilePredictor | None:
-        """The model knows the built-in schedules, and no others."""
-        return TilePredictor(self.target) if tuning.schedule_dir is None else None
+    def predictor(self, tuning: Tuning) -> TilePredictor:
+        offload = self.offload(tuning)
+        return TilePredictor(self.target, [*offload.tile, *offload.pad])

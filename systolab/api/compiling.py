@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from systolab.accelerators.base import Tuning
 from systolab.accelerators.choice import Blocks, PluginSpec
 from systolab.api import folder
 from systolab.api.code import Driver
@@ -15,7 +14,9 @@ from systolab.api.imported_code import Options, import_code
 from systolab.api.placing import Placement, check_choices
 from systolab.api.program import Program, checked_choice
 from systolab.api.source import Examples, identify, request_for
+from systolab.api.tuning import tuning_for
 from systolab.device import Backend
+from systolab.plugins.passes import PassFile
 from systolab.progress import SILENT, Progress
 from systolab.target.loading import TargetSpec, load_target
 
@@ -35,6 +36,7 @@ def compile(
     schedules: Mapping[str, str] = {},
     driver: str | os.PathLike[str] | None = None,
     plugins: Sequence[PluginSpec] = (),
+    pass_plugins: Sequence[PassFile] = (),
     byte_io: bool = False,
     progress: Progress = SILENT,
 ) -> Program:
@@ -55,6 +57,7 @@ def compile(
         schedules: Your own schedules for single operations on `npu`, by their location in the report.
         driver: A C or C++ file with your own `main`, which calls the program through `program.h`.
         plugins: Folders of blocks, or names of installed ones, which may then take ordinary operations too.
+        pass_plugins: Python files with passes of your own. The `cpu` backend leaves them out, so a check tests them.
         byte_io: Take the conversions at a quantized model's two ends out of the compiled code. A run still takes and
             gives the model's own arrays, and converts them outside the count.
         progress: Is told when each long step begins and ends.
@@ -68,11 +71,13 @@ def compile(
         request=replace(request_for(entry, sizes, example_inputs, byte_io), has_driver=driver is not None),
         placement=placement,
         places=places,
-        tuning=Tuning(None if schedule_dir is None else Path(schedule_dir), schedules),
+        tuning=tuning_for(schedule_dir, schedules, pass_plugins, progress),
         examples=example_inputs,
         driver=None if driver is None else Driver(Path(driver), (Path(driver).resolve().parent,)),
         progress=progress,
     )
+    if pass_plugins and backend == "cpu":
+        progress.notice("the cpu backend is the reference, so it leaves your passes out; --backend model runs them")
     source, name = identify(source)
     code = import_code(source, name, options)
     for notice in code.imported.notices:

@@ -1,7 +1,8 @@
 """`systolab.estimate`."""
 
+import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from systolab.accelerators import accelerator_for
@@ -11,16 +12,20 @@ from systolab.api.placing import Placement, check_choices, make_plan, uses_accel
 from systolab.api.rtl import identify_rtl
 from systolab.api.source import Examples, identify, request_for
 from systolab.api.trial import Trial
+from systolab.api.tuning import tuning_for
 from systolab.compiler.compilation import import_program
 from systolab.compiler.frontends.base import Imported
 from systolab.compiler.stages import Stages
 from systolab.executable import OpCounters
+from systolab.plugins.passes import PassFile
 from systolab.progress import SILENT, Progress
 from systolab.report import Report
 from systolab.report.schema import ESTIMATE
 from systolab.report.tally import tally
 from systolab.target import Target
 from systolab.target.loading import TargetSpec, load_target
+
+_UNTUNED = Tuning()
 
 
 def estimate(
@@ -33,7 +38,9 @@ def estimate(
     places: Mapping[str, str] = {},
     example_inputs: Examples = (),
     sizes: Mapping[str, int] = {},
+    schedule_dir: str | os.PathLike[str] | None = None,
     schedules: Mapping[str, str] = {},
+    pass_plugins: Sequence[PassFile] = (),
     byte_io: bool = False,
     progress: Progress = SILENT,
 ) -> Report:
@@ -43,8 +50,9 @@ def estimate(
     any integers that steer its loops. A program whose work depends on other data raises `InputError`.
     """
     machine = load_target(target, settings)
+    tuning = tuning_for(schedule_dir, schedules, pass_plugins, progress)
     estimator = Estimator.open(source, entry, sizes, example_inputs, progress, byte_io)
-    return estimator.estimate(machine, placement, places, schedules, progress).report
+    return estimator.estimate(machine, placement, places, tuning, progress).report
 
 
 @dataclass(frozen=True)
@@ -84,13 +92,16 @@ class Estimator:
         target: Target,
         placement: Placement = "accelerator",
         places: Mapping[str, str] = {},
-        schedules: Mapping[str, str] = {},
+        tuning: Tuning = _UNTUNED,
         progress: Progress = SILENT,
     ) -> Estimate:
         started = time.perf_counter()
         check_choices(placement, places)
+        for each in tuning.passes:
+            if each.stage and not each.changes_estimate:
+                progress.notice(f"an estimate ends with the stage 'placed', so it leaves out the pass {each.name}")
         accelerators = Blocks().beside(target, self.imported) if uses_accelerators(placement, places) else ()
-        trial = Trial(self.imported, target, accelerators, Tuning(schedules=schedules), self.examples)
+        trial = Trial(self.imported, target, accelerators, tuning, self.examples)
         with progress.step(f"predicting for {target.accelerator}"):
             plan = make_plan(trial, placement, places, SILENT)
             placed = trial.place(plan.pins)

@@ -49,7 +49,8 @@ class ImportedCode(Code):
         with options.progress.step(f"compiling for {self.target.accelerator}"):
             trial = Trial(self.imported, self.target, self.accelerators_of(version), options.tuning, options.examples)
             plan = make_plan(trial, options.placement, options.places, options.progress)
-            compiled = compile_program(self.imported, target, trial.offloads(plan.pins), trial.unclaimed_reason)
+            offloads, passes = trial.offloads(plan.pins), options.tuning.passes
+            compiled = compile_program(self.imported, target, offloads, trial.unclaimed_reason, passes)
             return replace(compiled, rows=plan.annotated(compiled.rows))
 
 

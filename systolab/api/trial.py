@@ -29,7 +29,7 @@ class Trial:
         return [pinning(pins, dialects), *offloads] if pins else offloads
 
     def place(self, pins: Pins) -> Placed:
-        return program.place(self.imported, self.target, self.offloads(pins), self.unclaimed_reason)
+        return program.place(self.imported, self.target, self.offloads(pins), self.unclaimed_reason, self.tuning.passes)
 
     def predict(self, placed: Placed) -> Forecast:
         """Raises `Unpredictable`."""
@@ -39,7 +39,7 @@ class Trial:
 
     def predict_on_host(self) -> Forecast:
         """With every operation in the form that it has when it is pinned."""
-        return self.predict(program.place(self.imported, self.target, [Offload()]))
+        return self.predict(program.place(self.imported, self.target, [Offload()], None, self.tuning.passes))
 
     @property
     def unclaimed_reason(self) -> str | None:

@@ -26,19 +26,25 @@ def estimate(
     placement: options.PlacementName = None,
     places: options.Places = None,
     sizes: options.Sizes = None,
+    schedule_dir: options.ScheduleDir = None,
     schedules: options.Schedules = None,
+    pass_plugins: options.PassPlugins = None,
     byte_io: options.ByteIo = False,
 ) -> None:
     """Predict a program's cycles, and why the array would wait, with no simulator."""
     from systolab.api.estimating import Estimator
+    from systolab.api.tuning import tuning_for
 
     files.check_outputs((report, page), options.files_read(program, target, inputs))
     if program.is_dir():
         raise InputError(f"{program} is a folder; an estimate starts from the MLIR or ONNX file")
     machine = load_target(target or "tile", parse_settings(settings or ()))
-    choices = options.places(places), options.schedules(schedules)
-    unnamed, named = read_inputs(inputs or ())
     progress = terminal.progress()
+    choices = (
+        options.places(places),
+        tuning_for(schedule_dir, options.schedules(schedules), pass_plugins or (), progress),
+    )
+    unnamed, named = read_inputs(inputs or ())
 
     estimator = Estimator.open(program, entry, options.sizes(sizes), named or unnamed, progress, byte_io)
     result = estimator.estimate(machine, placement or "accelerator", *choices, progress)

@@ -18,7 +18,9 @@ from systolab.compiler.ir import expectations
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.diagnostics import CompileError, Diagnostic
 from systolab.compiler.pass_manager import load_pass, pass_options, project_passes, run_passes
+from systolab.compiler.user_pass import UserPass
 from systolab.errors import InputError, SystolabError
+from systolab.plugins.passes import load_passes
 from systolab.target.loading import load_target, parse_settings
 from systolab.toolchain.signals import ending_on
 
@@ -34,7 +36,7 @@ _SWITCHES = {
     "--mlir-to-llvmir": "translate the result, which must be in the LLVM dialect, to LLVM IR",
     "--emit-bytecode": "write MLIR bytecode",
 }
-_WITH_VALUES = ("--pass-pipeline", "--target", "--set", "--plugin")
+_WITH_VALUES = ("--pass-pipeline", "--target", "--set", "--plugin", "--pass-plugin")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -44,12 +46,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flags, passes = _separate(arguments)
     parser = _parser()
     options = parser.parse_args(flags)
-    if options.help:
-        print(parser.format_help(), *_pass_help(), sep="\n")
-        return 0
     if passes and options.pass_pipeline:
         parser.error("--pass-pipeline cannot be combined with passes as flags")
     try:
+        options.user_passes = load_passes(options.pass_plugin)
+        if options.help:
+            print(parser.format_help(), *_pass_help(options.user_passes), sep="\n")
+            return 0
         return _run(options, options.pass_pipeline or passes)
     except SystolabError as error:
         print(error if "error: " in str(error) else f"error: {error}", file=sys.stderr)
@@ -68,6 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--target", default="tile", help="for passes that take one: tile, npu or FILE.toml")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change the target")
     parser.add_argument("--plugin", action="append", default=[], metavar="DIR", help="load a block's dialect")
+    parser.add_argument("--pass-plugin", action="append", default=[], metavar="FILE.py", help="load your own passes")
     for switch, meaning in _SWITCHES.items():
         parser.add_argument(switch, action="store_true", help=meaning)
     return parser
@@ -88,12 +92,13 @@ def _separate(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
     return flags, passes
 
 
-def _pass_help() -> Iterator[str]:
+def _pass_help(user_passes: Sequence[UserPass]) -> Iterator[str]:
     yield "passes (every upstream pass is accepted too):"
-    for name in sorted(project_passes()):
-        options = [f"{option}={default}" for option, default in pass_options(name).items()]
+    own = [(name, load_pass(name).run, load_pass(name).__doc__) for name in sorted(project_passes())]
+    for name, run, description in [*own, *((each.name, each.run, each.run.__doc__) for each in user_passes)]:
+        options = [f"{option}={default}" for option, default in pass_options(run).items()]
         yield f"  --{name}" + (f"='{' '.join(options)}'" if options else "")
-        summary = (load_pass(name).__doc__ or "").partition("\n\n")[0]
+        summary = " ".join((description or "").partition("\n\n")[0].split())
         yield textwrap.fill(summary, 100, initial_indent=" " * 8, subsequent_indent=" " * 8)
 
 
@@ -152,7 +157,14 @@ def _process(
             parsed, used = parse_extended(data, name, blocks.named)
             module = parsed.operation
             after_each = show if options.mlir_print_ir_after_all else None
-            run_passes(module, *pipeline, target=target, extensions=blocks.extensions(used), after_each=after_each)
+            run_passes(
+                module,
+                *pipeline,
+                target=target,
+                extensions=blocks.extensions(used),
+                user_passes=options.user_passes,
+                after_each=after_each,
+            )
             return _output(module, options), diagnostics
         except CompileError as error:
             return b"", [*diagnostics, *error.diagnostics]

@@ -99,6 +99,16 @@ Plugins = Annotated[
     ),
 ]
 
+PassPlugins = Annotated[
+    list[Path] | None,
+    Option(
+        "--pass-plugin",
+        metavar="FILE.py",
+        help="Run the passes in this file, before or after the stages that they name; repeatable.",
+        rich_help_panel=_COMPILING,
+    ),
+]
+
 
 def files_read(program: Path, target: str | None, inputs: Sequence[str] | None) -> list[Path]:
     names = [target or "", *(name for text in inputs or () for name in (text, text.partition("=")[2]))]

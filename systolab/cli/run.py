@@ -49,6 +49,7 @@ def run(
     schedule_dir: options.ScheduleDir = None,
     schedules: options.Schedules = None,
     plugins: options.Plugins = None,
+    pass_plugins: options.PassPlugins = None,
     byte_io: options.ByteIo = False,
     waves: Annotated[
         Path | None, Option(metavar="FILE.fst", help="Record the RTL's signals.", rich_help_panel=_WAVES)
@@ -83,6 +84,7 @@ def run(
         schedules,
         place=places,
         plugin=plugins,
+        pass_plugin=pass_plugins,
         byte_io=byte_io,
     )
     compiled, arrays = open_program(program, flags, backend, inputs, terminal.progress())
@@ -125,6 +127,7 @@ def compile_to_folder(
     schedule_dir: options.ScheduleDir = None,
     schedules: options.Schedules = None,
     plugins: options.Plugins = None,
+    pass_plugins: options.PassPlugins = None,
     byte_io: options.ByteIo = False,
 ) -> None:
     """Leave a native executable, its header and each stage's IR in a folder, for `systolab run DIR`."""
@@ -142,6 +145,7 @@ def compile_to_folder(
         driver,
         place=places,
         plugin=plugins,
+        pass_plugin=pass_plugins,
         byte_io=byte_io,
     )
     compiled, _ = open_program(program, flags, backend, inputs, terminal.progress())

@@ -26,6 +26,7 @@ class CompileFlags:
     driver: Path | None = None
     place: options.Places = None
     plugin: options.Plugins = None
+    pass_plugin: options.PassPlugins = None
     byte_io: options.ByteIo = False
 
 
@@ -56,6 +57,7 @@ def open_program(
             schedules=options.schedules(flags.schedule),
             driver=flags.driver,
             plugins=flags.plugin or (),
+            pass_plugins=flags.pass_plugin or (),
             byte_io=flags.byte_io,
             progress=progress,
         )

@@ -1,12 +1,14 @@
-"""All that a plugin's `block.py` imports. docs/plugins.md describes it."""
+"""All that a block or a pass of your own imports. docs/plugins.md and docs/writing-a-pass.md describe it."""
 
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.ir.bindings import arith, ext, ir, math, scf, tensor, vector
 from systolab.compiler.ir.build import empty, filled, index, integer, product, scalar, size, sizes
-from systolab.compiler.ir.constants import constant_array, tensor_constant
-from systolab.compiler.ir.query import Size, static_shape
+from systolab.compiler.ir.constants import constant_array, constant_int, tensor_constant
+from systolab.compiler.ir.diagnostics import error_at
+from systolab.compiler.ir.query import Size, find, producer, replace_op, static_shape, users
 from systolab.plugins.builders import call, elementwise, generate, host_work, is_tensor, loop, require
 from systolab.plugins.dialect import Block, Operation, Type
+from systolab.plugins.passes import compiler_pass
 from systolab.sim.stream.ports import Hardware, Port, Stream
 
 Operand = ext.Operand
@@ -26,10 +28,14 @@ __all__ = [
     "Type",
     "arith",
     "call",
+    "compiler_pass",
     "constant_array",
+    "constant_int",
     "elementwise",
     "empty",
+    "error_at",
     "filled",
+    "find",
     "generate",
     "host_work",
     "index",
@@ -38,7 +44,9 @@ __all__ = [
     "is_tensor",
     "loop",
     "math",
+    "producer",
     "product",
+    "replace_op",
     "require",
     "scalar",
     "scf",
@@ -47,5 +55,6 @@ __all__ = [
     "static_shape",
     "tensor",
     "tensor_constant",
+    "users",
     "vector",
 ]

@@ -42,9 +42,9 @@ def summary(report: ReportData) -> list[str]:
         )
     else:
         lines.append(f"MACs: {macs.total:,}, all on the host: nothing was offloaded to {name}")
-    if report.cycles is None and not report.is_prediction:
-        return [*lines, *_time(report), "cycles: none simulated"]
     whole = Figures.of(report, report)
+    if report.cycles is None and not report.is_prediction:
+        return [*lines, *_tile_traffic(whole), *_time(report), "cycles: none simulated"]
     waiting = main_wait(whole)
     cycles = f"{'predicted ' * report.is_prediction}cycles: {whole.cycles:,}, utilization {whole.utilization:.1%}"
     if len(report.accelerators) > 1 and report.cycles:
@@ -52,7 +52,27 @@ def summary(report: ReportData) -> list[str]:
             "cycles by accelerator: "
             + ", ".join(f"{key} {share.cycles or 0:,}" for key, share in report.accelerators.items())
         )
-    return [*lines, *_time(report), cycles + (f", waiting most for {waiting}" if waiting else "")]
+    return [
+        *lines,
+        *_tile_traffic(whole),
+        *_time(report),
+        cycles + (f", waiting most for {waiting}" if waiting else ""),
+    ]
+
+
+def _tile_traffic(figures: Figures) -> list[str]:
+    """Every order of the loops takes `tile` the same cycles. What differs is how much need not have been moved."""
+    counts = Counter(figures.counters)
+    if not (calls := counts["calls"]):
+        return []
+    moved = counts["bytes_read"] + counts["bytes_written"]
+    a, b, c = (counts[f"same_{operand}"] for operand in "abc")
+    c_bytes = counts["bytes_written"] // calls
+    kept = moved - (a + b) * c_bytes // 4 - 2 * c * c_bytes
+    return [
+        f"calls: {calls:,}, of which {a:,} have the A of the call before, {b:,} its B and {c:,} its C",
+        f"bytes moved: {moved:,}, and {kept:,} if the tile kept its last operands",
+    ]
 
 
 def _time(report: ReportData) -> list[str]:

@@ -14,6 +14,7 @@ import pytest
 from tests.cli.opt.tools import filecheck, standalone_opt
 
 TESTS = Path(__file__).parents[2]
+FILES = sorted([*TESTS.rglob("*.mlir"), *TESTS.parent.glob("examples/passes/*.mlir")])
 TOOLS = {"standalone-opt": standalone_opt, "filecheck": filecheck, "FileCheck": filecheck}
 
 
@@ -27,7 +28,7 @@ def commands(line, path):
     return [list(command) for is_pipe, command in groupby(words, "|".__eq__) if not is_pipe]
 
 
-@pytest.mark.parametrize("path", sorted(TESTS.rglob("*.mlir")), ids=lambda path: str(path.relative_to(TESTS)))
+@pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(TESTS.parent)))
 def test_run_lines(path):
     assert run_lines(path), "a .mlir file under tests/ needs a RUN line"
     for line in run_lines(path):

@@ -92,6 +92,30 @@ def test_a_users_schedule_is_the_one_that_runs(edited, sizes, tiles, rng):
     assert own.report.cycles * 12 == default.report.cycles * tiles
 
 
+OUTER_TILES = """%outer, %loops:3 = transform.structured.tile_using_for %matmuls tile_sizes [16, 24, 8]
+      : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op)
+    %tiles, %m, %n, %k = transform.structured.tile_using_for %outer"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "repeats"),
+    [
+        ("[8, 8, 8]", "[8, 8, 8]", (0, 0, 6 * 7 * 8)),
+        ("[8, 8, 8]", "[8, 8, 8] interchange = [0, 2, 1]", (6 * 9 * 6, 0, 0)),
+        ("[8, 8, 8]", "[8, 8, 8] interchange = [2, 1, 0]", (0, 7 * 9 * 5, 0)),
+        ("%tiles, %m, %n, %k = transform.structured.tile_using_for %matmuls", OUTER_TILES, (6 * 9 * 4, 3 * 9, 0)),
+    ],
+)
+def test_the_order_of_the_loops_shows_in_the_counters_and_in_an_estimate(edited, old, new, repeats, rng):
+    source, folder = matmul(45, 70, 53), edited(old, new)  # M, N and K have 6, 7 and 9 tiles.
+    counted = systolab.compile(source, schedule_dir=folder).run(matmul_inputs(rng, 45, 70, 53)).report
+    predicted = systolab.estimate(source, schedule_dir=folder)
+
+    assert tuple(counted.counters.get(f"same_{operand}", 0) for operand in "abc") == repeats
+    assert (counted.counters["bytes_read"], counted.counters["bytes_written"]) == (378 * 384, 378 * 256)
+    assert (predicted.predicted_cycles, predicted.predicted_counters) == (counted.cycles, counted.counters)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
