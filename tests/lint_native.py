@@ -41,6 +41,8 @@ def designs() -> Iterator[Design]:
     array = rtl_files("array")
     for dim in (2, 5):
         yield Design("systolic_array", array, {"DIM": dim, "WIDTH": 9})
+    for target in NpuTarget(dim=2, bus_bits=512), NpuTarget(dim=4, depthwise_unit=False):
+        yield npu.design(target)
     yield from (block.core().rtl for block in blocks())
     for device in devices():
         yield from (device.rtl, device.bench)

@@ -79,7 +79,9 @@ class Layer(Generic[N]):
     output: Operand[N]
     width: Axis[N] = Axis()
     channels: N | int = 1
-    """Only a dense layer reduces over channels. In the others, column n reads channel n."""
+    """Only a dense layer reduces over channels. In the others, column n reads channel `n // multiplier`."""
+    multiplier: int = 1
+    """Above 1, it needs the depthwise unit."""
     repeats: tuple[N | int, ...] = ()
     """Outer loops, such as over a batch or over groups."""
     weights: Operand[N] | None = None
@@ -163,6 +165,10 @@ class Layer(Generic[N]):
             yield "needs weights unless it is a pool, and none if it is"
         if self.kind != Kind.DENSE and self.channels != 1:
             yield "reduces over channels only if it is dense"
+        if self.multiplier < 1 or (self.multiplier > 1 and self.kind == Kind.DENSE):
+            yield "needs a positive multiplier, which is 1 if it is dense"
+        elif isinstance(self.columns, int) and self.columns % self.multiplier:
+            yield "needs its columns to be a multiple of its multiplier"
         for steps in (*self.reductions, self.steps):
             yield from output_steps.faults(steps)
         if not self.output_bytes or any(map(output_steps.result_bytes, self.reductions)):
@@ -207,8 +213,9 @@ class Layer(Generic[N]):
             fields[name] = Operand(0, 0, y, x, n, tap, c, tuple(map(sized, o.repeats)))
         return Layer(
             self.kind,
-            columns=sized(self.columns),
+            columns=sized(self.columns, _NOMINAL_SIZE * self.multiplier),
             channels=sized(self.channels),
+            multiplier=self.multiplier,
             repeats=tuple(map(sized, self.repeats)),
             weights_tiled=self.weights_tiled,
             steps=tuple(step.without_numbers() for step in self.steps),

@@ -103,22 +103,34 @@ def resnet(blocks: Sequence[int], bottleneck: bool, weights: Weights, size: int 
     return graph.classifier(x, size)
 
 
-def mobilenet_v2(weights: Weights, size: int = 224) -> onnx.ModelProto:
+def _inverted_residuals(
+    stages: Sequence[Sequence[int]], kernels: Sequence[int], weights: Weights, size: int
+) -> onnx.ModelProto:
+    """Each stage is its expansion, its channels, its number of blocks and its stride, and has one size of kernel."""
     graph = _Graph(weights)
 
     def conv(name: str, x: _Image, *layer: int) -> _Image:
         return graph.conv(name, f"{name}.bn", x, *layer)
 
     x = graph.relu6(conv("stem", _Image(INPUT, 3), 32, 3, 2))
-    stages = (1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)
-    for stage, (expansion, channels, count, stride) in enumerate(stages):
+    for stage, ((expansion, channels, count, stride), kernel) in enumerate(zip(stages, kernels, strict=True)):
         for block in range(count):
             name = f"blocks.{stage}.{block}"
             y = graph.relu6(conv(f"{name}.expand", x, expansion * x.channels, 1)) if expansion > 1 else x
-            y = graph.relu6(conv(f"{name}.depthwise", y, y.channels, 3, 1 if block else stride, y.channels))
+            y = graph.relu6(conv(f"{name}.depthwise", y, y.channels, kernel, 1 if block else stride, y.channels))
             y = conv(f"{name}.project", y, channels, 1)
             x = graph.node("Add", f"{name}.add", y, x.name) if block else y
     return graph.classifier(graph.relu6(conv("head", x, 1280, 1)), size)
+
+
+def mobilenet_v2(weights: Weights, size: int = 224) -> onnx.ModelProto:
+    stages = (1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)
+    return _inverted_residuals(stages, [3] * len(stages), weights, size)
+
+
+def efficientnet_lite0(weights: Weights, size: int = 224) -> onnx.ModelProto:
+    stages = (1, 16, 1, 1), (6, 24, 2, 2), (6, 40, 2, 2), (6, 80, 3, 2), (6, 112, 3, 1), (6, 192, 4, 2), (6, 320, 1, 1)
+    return _inverted_residuals(stages, [3, 3, 5, 3, 5, 5, 3], weights, size)
 
 
 def shufflenet_v2(weights: Weights, size: int = 224) -> onnx.ModelProto:
@@ -198,6 +210,7 @@ ARCHITECTURES: Mapping[str, Callable[..., onnx.ModelProto]] = {
     "resnet18": partial(resnet, (2, 2, 2, 2), False),
     "resnet50": partial(resnet, (3, 4, 6, 3), True),
     "mobilenet_v2": mobilenet_v2,
+    "efficientnet_lite0": efficientnet_lite0,
     "shufflenet_v2": shufflenet_v2,
     "deit_tiny": partial(deit, 192, 3, 12),
 }

@@ -18,10 +18,20 @@
 //   weight_i          V0  V1  V2  V3  W0  W1  W2  W3
 //   row_i (* swaps)                   a*  b   c   d   e*  f
 //   sum_o                                                             aV  bV ...
+//
+// Lines.    With LINES above 0, each column can also filter operands of its own, as a depthwise convolution needs. The
+//           rows form LINES groups of TAPS = DIM / LINES, and lane n of a line goes to all of its group in column n at
+//           once. A sum passes those elements a cycle apart, so it meets TAPS successive beats of each line. The row
+//           that enters in cycle t gains
+//
+//             the sum over l and j < TAPS of lines_i[l][n] in cycle t + j, times W[l * TAPS + TAPS-1 - j][n]
+//
+//           where a cycle without `lines_valid_i` gives 0. A row that meets lines must itself be 0.
 module systolic_array #(
     parameter int unsigned DIM       = 8,
     parameter int unsigned WIDTH     = 8,  // of operands and weights, which are signed
-    parameter int unsigned TAG_WIDTH = 1
+    parameter int unsigned TAG_WIDTH = 1,
+    parameter int unsigned LINES     = 0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -34,15 +44,25 @@ module systolic_array #(
     input logic [DIM-1:0][WIDTH-1:0] row_i,
     input logic [TAG_WIDTH-1:0]      row_tag_i,
 
+    /* verilator lint_off UNUSEDSIGNAL */  // when LINES is 0
+    input logic                      lines_valid_i,
+    input logic [DIM-1:0][WIDTH-1:0] lines_i[LINES > 0 ? LINES : 1],
+    /* verilator lint_on UNUSEDSIGNAL */
+
     output logic                 sum_valid_o,
     output logic [DIM-1:0][31:0] sum_o,
     output logic [TAG_WIDTH-1:0] sum_tag_o
 );
   localparam int unsigned LATENCY = 2 * DIM;
   localparam int unsigned SUM_WIDTH = 2 * WIDTH + $clog2(DIM);
+  localparam int unsigned TAPS = LINES > 0 ? DIM / LINES : 1;
 
   if (DIM < 2 || DIM > 32 || SUM_WIDTH > 32 || TAG_WIDTH < 1) begin : gen_check_parameters
     $error("systolic_array: DIM must be from 2 to 32, a sum must fit 32 bits, and TAG_WIDTH must not be 0");
+  end
+
+  if (LINES > DIM) begin : gen_check_lines
+    $error("systolic_array: LINES must be at most DIM");
   end
 
   // Control. A row meets element (r, c) r + c cycles after it enters, and so does its swap.
@@ -83,9 +103,20 @@ module systolic_array #(
       .clk_i, .row_i(bottom_sums), .lanes_o(sums)
   );
 
+  // Line 0 has the bottom group. A beat reaches its group together with the sum that is at the group's top.
+  for (genvar l = 0; l < LINES; l++) begin : gen_line
+    logic [WIDTH-1:0] lanes[DIM];
+
+    systolic_line_skew #(.LANES(DIM), .WIDTH(WIDTH), .DELAY(DIM - (l + 1) * TAPS + 1)) i_skew (
+        .clk_i, .rst_ni, .valid_i(lines_valid_i), .line_i(lines_i[l]), .lanes_o(lanes)
+    );
+  end
+
   for (genvar r = 0; r < DIM; r++) begin : gen_row
+    localparam int unsigned LINE = (DIM - 1 - r) / TAPS;
+
     for (genvar c = 0; c < DIM; c++) begin : gen_column
-      logic [WIDTH-1:0] weight_above, operand_left;
+      logic [WIDTH-1:0] weight_above, operand_left, line;
       logic [SUM_WIDTH-1:0] sum_above, sum;
       /* verilator lint_off UNUSEDSIGNAL */  // The bottom row and the right column have no neighbour.
       logic [WIDTH-1:0] weight, operand;
@@ -105,7 +136,13 @@ module systolic_array #(
         assign operand_left = gen_row[r].gen_column[c-1].operand;
       end
 
-      systolic_pe #(.WIDTH(WIDTH), .SUM_WIDTH(SUM_WIDTH)) i_pe (
+      if (LINE < LINES) begin : gen_in_group
+        assign line = gen_line[LINE].lanes[c];
+      end else begin : gen_outside_groups
+        assign line = '0;
+      end
+
+      systolic_pe #(.WIDTH(WIDTH), .SUM_WIDTH(SUM_WIDTH), .HAS_LINE(LINE < LINES)) i_pe (
           .clk_i,
           .load_i   (load[c][r]),
           .swap_i   (swap[r+c]),
@@ -113,6 +150,7 @@ module systolic_array #(
           .weight_o (weight),
           .operand_i(operand_left),
           .operand_o(operand),
+          .line_i   (line),
           .sum_i    (sum_above),
           .sum_o    (sum)
       );

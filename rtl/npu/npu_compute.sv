@@ -2,8 +2,9 @@
 module npu_compute
   import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned DIM     = 16,
-    parameter int unsigned VECTORS = 1024
+    parameter int unsigned DIM       = 16,
+    parameter int unsigned VECTORS   = 1024,
+    parameter bit          HAS_LINES = 1'b1  // the depthwise unit
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -19,6 +20,10 @@ module npu_compute
     output logic [DIM-1:0]      input_mask_o,
     output offset_t             input_addresses_o[DIM],
     input  logic [DIM-1:0][7:0] inputs_i,
+
+    output logic                            lines_read_o,  // with the first of the inputs' masks and addresses
+    output logic [DIM-1:0][$clog2(DIM)-1:0] line_picks_o,
+    input  logic [DIM-1:0][7:0]             lines_i[LINES],
 
     output logic                weight_read_o,
     output logic [DIM-1:0]      weight_mask_o,
@@ -38,15 +43,24 @@ module npu_compute
   assign planning_o = active || pass_valid;
   assign error_o    = bad_command ? BAD_COMMAND : out_of_range ? OUT_OF_RANGE : NO_ERROR;
 
-  npu_pass_planner #(.DIM(DIM)) i_planner (
-      .clk_i, .rst_ni, .valid_i, .ready_o, .command_i,
+  // A sum meets the lines of the cycles after it, so a command with lines keeps its distance from one without.
+  logic had_lines_q, follows, planner_ready;
+  logic [DIM-1:0][$clog2(DIM)-1:0] picks;
+
+  assign follows = !(HAS_LINES && command_i.header.flags[BY_LINES]) || had_lines_q || !(planning_o || busy_o);
+  assign ready_o = planner_ready && follows;
+
+  always_ff @(posedge clk_i) if (valid_i && ready_o) had_lines_q <= command_i.header.flags[BY_LINES];
+
+  npu_pass_planner #(.DIM(DIM), .HAS_LINES(HAS_LINES)) i_planner (
+      .clk_i, .rst_ni, .valid_i(valid_i && follows), .ready_o(planner_ready), .command_i,
       .active_o(active), .bad_command_o(bad_command),
       .row_valid_o(weight_row_valid), .row_o(weight_row), .row_mask_o(weight_row_mask),
-      .pass_valid_o(pass_valid), .pass_ready_i(pass_ready), .pass_o(pass), .taps_o(taps)
+      .pass_valid_o(pass_valid), .pass_ready_i(pass_ready), .pass_o(pass), .taps_o(taps), .picks_o(picks)
   );
 
-  logic weights_valid, row_valid, swap;
-  logic [DIM-1:0][8:0] weights, row;
+  logic weights_valid, row_valid, lines_valid, swap;
+  logic [DIM-1:0][8:0] weights, row, lines[LINES];
   update_t update;
 
   npu_weight_reader #(.DIM(DIM)) i_weight_reader (
@@ -56,10 +70,12 @@ module npu_compute
       .valid_o(weights_valid), .weights_o(weights)
   );
 
-  npu_window_reader #(.DIM(DIM), .VECTORS(VECTORS)) i_window_reader (
+  npu_window_reader #(.DIM(DIM), .VECTORS(VECTORS), .HAS_LINES(HAS_LINES)) i_window_reader (
       .clk_i, .rst_ni,
       .pass_valid_i(pass_valid), .pass_ready_o(pass_ready), .pass_i(pass), .taps_i(taps),
       .busy_o, .out_of_range_o(out_of_range),
+      .picks_i(picks), .read_picks_o(line_picks_o), .read_lines_o(lines_read_o), .read_lines_i(lines_i),
+      .lines_valid_o(lines_valid), .lines_o(lines),
       .read_o(input_read_o), .read_mask_o(input_mask_o), .read_addresses_o(input_addresses_o), .read_data_i(inputs_i),
       .valid_o(row_valid), .swap_o(swap), .row_o(row), .update_o(update)
   );
@@ -67,16 +83,28 @@ module npu_compute
   // Tags of a whole word simulate faster, and synthesis drops the spare bits.
   logic [31-$bits(update_t):0] unused_tag;
 
-  systolic_array #(.DIM(DIM), .WIDTH(9), .TAG_WIDTH(32)) i_array (
+  localparam int unsigned ARRAY_LINES = HAS_LINES ? lines_held(DIM) : 0;
+  logic [DIM-1:0][8:0] array_lines[larger(ARRAY_LINES, 1)];
+
+  for (genvar line = 0; line < larger(ARRAY_LINES, 1); line++) begin : gen_line
+    assign array_lines[line] = lines[line];
+  end
+
+  systolic_array #(.DIM(DIM), .WIDTH(9), .TAG_WIDTH(32), .LINES(ARRAY_LINES)) i_array (
       .clk_i, .rst_ni,
       .weight_valid_i(weights_valid), .weight_i(weights),
       .row_valid_i(row_valid), .row_swap_i(swap), .row_i(row), .row_tag_i(32'(update)),
+      .lines_valid_i(lines_valid), .lines_i(array_lines),
       .sum_valid_o(update_valid_o), .sum_o(update_data_o), .sum_tag_o({unused_tag, update_o})
   );
 
 `ifndef SYNTHESIS
+  logic [DIM/lines_held(DIM):1] plain_q;  // bit n is set n cycles after a row that came without lines
+
   always_ff @(posedge clk_i) begin
+    plain_q <= rst_ni ? $bits(plain_q)'({plain_q, row_valid && !lines_valid}) : '0;
     if (rst_ni) begin
+      assert (!lines_valid || plain_q == '0) else $error("lines reach the sum of a row that has none");
       assert (!$past(rst_ni && valid_i && ready_o) || planning_o || error_o == BAD_COMMAND)
       else $error("a command was neither started nor refused");
       assert (!$past(rst_ni && pass_valid) || busy_o) else $error("no pixel streams although a pass is ready");

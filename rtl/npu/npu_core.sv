@@ -81,19 +81,21 @@ module npu_core
   logic [BANKS-1:0] reads, out_of_range;
   logic [DIM-1:0] input_mask, weight_mask, residual_mask;
   offset_t input_addresses[DIM], weight_addresses[DIM], residual_addresses[DIM], scale_address;
-  logic [DIM-1:0][7:0] inputs, weights, residuals;
+  logic [DIM-1:0][7:0] inputs, weights, residuals, lines[LINES];
+  logic [DIM-1:0][$clog2(DIM)-1:0] line_picks;
   logic [DIM-1:0][31:0] biases, scales, update_data, sums;
-  logic update_valid, chunk_valid, sums_granted;
+  logic lines_read, update_valid, chunk_valid, sums_granted;
   update_t update;
   chunk_t chunk;
   count_t sums_address;
 
-  npu_scratchpad #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(SCRATCHPAD_BYTES)) i_scratchpad (
+  npu_scratchpad #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(SCRATCHPAD_BYTES), .HAS_LINES(UNITS[DEPTHWISE_UNIT])) i_scratchpad (
       .clk_i,
       .write_i(beat_valid_i), .write_bank_i(beat_destination_i.bank), .write_offset_i(beat_destination_i.offset),
       .write_strobe_i(beat_strobe_i), .write_data_i(beat_data_i),
       .read_i(reads), .out_of_range_o(out_of_range),
       .input_mask_i(input_mask), .input_addresses_i(input_addresses), .inputs_o(inputs),
+      .lines_read_i(lines_read), .line_picks_i(line_picks), .lines_o(lines),
       .weight_mask_i(weight_mask), .weight_addresses_i(weight_addresses), .weights_o(weights),
       .bias_address_i(chunk.steps.bias.address), .biases_o(biases),
       .scale_address_i(scale_address), .scales_o(scales),
@@ -122,11 +124,12 @@ module npu_core
       .destination_o(read_destination_o), .error_o(errors_o[LOAD])
   );
 
-  npu_compute #(.DIM(DIM), .VECTORS(VECTORS)) i_compute (
+  npu_compute #(.DIM(DIM), .VECTORS(VECTORS), .HAS_LINES(UNITS[DEPTHWISE_UNIT])) i_compute (
       .clk_i, .rst_ni, .valid_i(valid[COMPUTE]), .ready_o(ready[COMPUTE]),
       .command_i(commands[COMPUTE][$bits(compute_command_t)-1:0]),
       .busy_o(busy), .planning_o(planning), .error_o(compute_error),
       .input_read_o(reads[INPUTS]), .input_mask_o(input_mask), .input_addresses_o(input_addresses), .inputs_i(inputs),
+      .lines_read_o(lines_read), .line_picks_o(line_picks), .lines_i(lines),
       .weight_read_o(reads[WEIGHTS]), .weight_mask_o(weight_mask), .weight_addresses_o(weight_addresses),
       .weights_i(weights),
       .update_valid_o(update_valid), .update_o(update), .update_data_o(update_data)

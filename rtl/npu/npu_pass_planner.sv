@@ -3,10 +3,12 @@
 // Each step gives one row of the array its weights and its tap: where, relative to a pixel, its input lies.
 // A pass always takes DIM cycles here; once it has closed, its other rows get zeros. The next pass, of this command
 // or of the next, starts in the cycle in which this one is taken, which is as early as the array allows.
+// For a command that uses the depthwise unit, the steps come from npu_line_planner, and tap l is that of line l.
 module npu_pass_planner
   import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned DIM = 16
+    parameter int unsigned DIM       = 16,
+    parameter bit          HAS_LINES = 1'b1
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -24,7 +26,9 @@ module npu_pass_planner
     output logic  pass_valid_o,
     input  logic  pass_ready_i,
     output pass_t pass_o,
-    output tap_t  taps_o[DIM]
+    output tap_t  taps_o[DIM],
+
+    output logic [DIM-1:0][$clog2(DIM)-1:0] picks_o  // with the pass: see npu_line_planner
 );
   localparam int unsigned DIM_BITS = $clog2(DIM);
   typedef logic [DIM_BITS-1:0] lane_t;
@@ -63,17 +67,42 @@ module npu_pass_planner
   // The pass.
   lane_t lane_q;
   logic open_q, first_pass_q, reduced_q, needs_zeros_q;
-  logic reads_zeros, steps, ends_pass, ends_tile, starts, legal;
+  logic reads_zeros, steps, ends_pass, ends_tile, starts, takes_command, legal;
+
+  // The same for the depthwise unit.
+  logic by_lines, line_multiplies, line_ends_tile, wants_lines, lines_legal;
+  offset_t line_weights;
+  line_t line;
+  tap_t line_tap;
+  beat_t line_taps;
+  logic [DIM_BITS:0] line_channels;
+
+  assign by_lines = HAS_LINES && command_q.header.flags[BY_LINES];
+
+  npu_line_planner #(.DIM(DIM)) i_line_planner (
+      .clk_i, .command_i(command_q), .takes_command_i(takes_command), .restarts_i(starts || ends_tile),
+      .steps_i(steps && by_lines), .ends_pass_i(ends_pass),
+      .has_next_column_i(!tile_q.is_last || 1'(tile_mask >> 1 >> lane_q)),
+      .multiplies_o(line_multiplies), .weights_o(line_weights), .line_o(line), .tap_o(line_tap),
+      .ends_tile_o(line_ends_tile), .taps_o(line_taps), .channels_o(line_channels), .picks_o
+  );
 
   assign reads_zeros = active_o && needs_zeros_q;
   assign steps       = active_o && !reads_zeros && (!pass_valid_o || pass_ready_i);
   assign ends_pass   = lane_q == '1;  // a pass that has begun never waits
-  assign ends_tile   = ends_pass && (reduced_q || (open_q && ends_reduction));
+  assign ends_tile   = ends_pass && (by_lines ? line_ends_tile : reduced_q || (open_q && ends_reduction));
   assign ready_o     = !active_o || (ends_tile && tile_q.is_last);
   assign starts      = valid_i && ready_o;
 
+  // As good as `starts`, and known sooner: with no command to take, what is loaded for one is never used.
+  assign takes_command = !active_o || tile_q.is_last;
+
+  assign wants_lines = command_i.header.flags[BY_LINES];
+  assign lines_legal = HAS_LINES && command_i.header.opcode != OP_DENSE &&
+      (command_i.kernel_height == 1 || 32'(command_i.tap_y_step) % (INPUT_WAYS * DIM) == DIM);
   assign legal = command_i.header.opcode inside {OP_DENSE, OP_DEPTHWISE, OP_SUM, OP_MAX} &&
-      lane_t'(command_i.weight_column_pitch) == 1 && command_i.columns != 0 && command_i.channels != 0 &&
+      lane_t'(command_i.weight_column_pitch) == 1 && command_i.columns != 0 &&
+      (wants_lines ? lines_legal : command_i.channels != 0 && command_i.extra_columns == 0) &&
       command_i.out_width != 0 && command_i.out_height != 0 && command_i.kernel_width != 0 && command_i.kernel_height != 0;
 
   always_ff @(posedge clk_i) begin
@@ -115,8 +144,6 @@ module npu_pass_planner
     if (ends_pass) {open_q, first_pass_q} <= 2'b10;
 
     if (starts || ends_tile) begin
-      // As good as `starts`, and known sooner: with no command to take, what is loaded here is never used.
-      automatic logic takes_command = !active_o || tile_q.is_last;
       automatic logic pools = command_i.header.opcode inside {OP_SUM, OP_MAX};
       automatic logic has_zeros = takes_command ? command_i.header.flags[WEIGHT_ZERO_VECTOR] && !pools : has_zeros_q;
       automatic count_t columns_left = tile_q.columns_left - count_t'(DIM);
@@ -124,7 +151,7 @@ module npu_pass_planner
           is_last: 32'(tile_q.columns_left) <= 2 * DIM,
           columns_left: columns_left,
           channels: dense_q ? tile_q.channels : columns_left,
-          origin: tile_q.origin + (dense_q ? '0 : offset_t'(DIM)),
+          origin: tile_q.origin + (dense_q ? '0 : by_lines ? offset_t'(line_channels) : offset_t'(DIM)),
           weights: tile_q.weights + (command_q.weight_column_pitch << DIM_BITS),
           zeros: tile_q.zeros + offset_t'(DIM),
           accumulator: tile_q.accumulator + 1'b1
@@ -159,11 +186,15 @@ module npu_pass_planner
   end
 
   always_ff @(posedge clk_i) begin
-    if (steps) taps_o[lane_q] <= '{used: open_q, y: y_q, x: x_q, offset: offset_q};
+    if (steps) begin
+      automatic tap_t tap = '{used: open_q, y: y_q, x: x_q, offset: offset_q};
+      if (by_lines) tap = '{used: line_tap.used, y: line_tap.y, x: line_tap.x, offset: tile_q.origin + line_tap.offset};
+      taps_o[by_lines ? lane_t'(line) : lane_q] <= tap;
+    end
 
     if (steps || reads_zeros) begin
       row_o <= '{
-          address: reads_zeros ? tile_q.zeros : weights_q,
+          address: reads_zeros ? tile_q.zeros : by_lines ? tile_q.weights + line_weights : weights_q,
           column_pitch: reads_zeros ? 1 : command_q.weight_column_pitch,
           zero: command_q.weight_zero[7:0],
           is_zeros: reads_zeros,
@@ -172,10 +203,19 @@ module npu_pass_planner
           all_ones: pools_q
       };
       // Outside a dense command, a channel meets only its own column.
-      row_mask_o <= !open_q ? '0 : dense_q || reads_zeros ? tile_mask : DIM'(1) << column_q;
+      if (by_lines) row_mask_o <= line_multiplies || reads_zeros ? tile_mask : '0;
+      else row_mask_o <= !open_q ? '0 : dense_q || reads_zeros ? tile_mask : DIM'(1) << column_q;
     end
 
     if (ends_pass) begin
+      // Neighbouring pixels share the positions that both read, and neighbouring rows share some of their padding.
+      automatic beat_t shared = beat_t'(command_q.header.flags >> (BY_LINES + 1));
+      automatic logic overlaps = command_q.dilation_x == 1 && command_q.stride_x != 0 && command_q.stride_x < count_t'(line_taps);
+      automatic beats_t beats = '{
+          pixel: !by_lines ? 1 : overlaps ? beat_t'(command_q.stride_x) : line_taps,
+          row_end: by_lines ? line_taps - shared : 1,
+          pass_end: by_lines ? line_taps : 1
+      };
       pass_o <= '{
           out_height: command_q.out_height, out_width: command_q.out_width,
           in_height: command_q.in_height, in_width: command_q.in_width,
@@ -187,13 +227,14 @@ module npu_pass_planner
           input_unsigned: command_q.header.flags[INPUT_UNSIGNED],
           replaces: first_pass_q && !command_q.header.flags[ACCUMULATE],
           takes_max: command_q.header.opcode == OP_MAX,
-          ends_command: ends_tile && tile_q.is_last
+          ends_command: ends_tile && tile_q.is_last,
+          by_lines: by_lines, beats: beats, dilation_x: command_q.dilation_x, tap_x_step: command_q.tap_x_step
       };
     end
   end
 
   logic unused;
-  assign unused = ^command_q;
+  assign unused = ^{command_q, line};
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) begin
@@ -201,6 +242,8 @@ module npu_pass_planner
       assert (lane_q == '0 || steps) else $error("a pass that has begun waits");
       assert (!ends_pass || !pass_valid_o) else $error("a pass overwrites one that was not taken");
       assert (!pass_valid_o || taps_o[0].used) else $error("a pass has no input in its first row");
+      assert (!pass_valid_o || (pass_o.beats.row_end != 0 && pass_o.beats.row_end <= pass_o.beats.pass_end))
+      else $error("two rows of pixels share more beats than a pass has taps");
       if ($past(rst_ni && pass_valid_o && !pass_ready_i)) begin
         assert (pass_valid_o && pass_o == $past(pass_o)) else $error("a pass changed before it was taken");
       end

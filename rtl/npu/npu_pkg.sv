@@ -32,6 +32,12 @@ package npu_pkg;
     logic    ends_command;
   } destination_t;
 
+  typedef logic [$clog2(LINES+1)-1:0] line_t;  // a row of a window, within a pass of the depthwise unit
+  typedef logic [3:0] beat_t;  // a number of that unit's reads, or of taps
+
+  // The beats of a pixel, of a row's last pixel, and of a pass's last pixel. Outside the depthwise unit, each is 1.
+  typedef struct packed {beat_t pixel, row_end, pass_end;} beats_t;
+
   // One tile of weights, and the pixels that stream by it. What each lane reads travels beside it.
   typedef struct packed {
     count_t      out_height, out_width, in_height, in_width, stride_y, stride_x;
@@ -39,7 +45,10 @@ package npu_pkg;
     logic [16:0] accumulator;
     count_t      tiles;  // from one pixel's vector to the next one's
     logic [7:0]  input_zero;
-    logic        input_unsigned, replaces, takes_max, ends_command;
+    logic        input_unsigned, replaces, takes_max, ends_command, by_lines;
+    beats_t      beats;
+    count_t      dilation_x;
+    offset_t     tap_x_step;
   } pass_t;
 
   // What one row of the array reads, relative to the pixel.
@@ -82,6 +91,17 @@ package npu_pkg;
 
   function automatic int unsigned larger(int unsigned a, int unsigned b);
     return a > b ? a : b;
+  endfunction
+
+  function automatic int unsigned lines_held(int unsigned dim);
+    return dim < LINES ? dim : LINES;
+  endfunction
+
+  // By shifts and adds, so that synthesis spends no multiplier on it.
+  function automatic offset_t times(offset_t pitch, int unsigned factor, int factor_bits);
+    offset_t product = '0;
+    for (int place = 0; place < factor_bits; place++) if (factor[place]) product += pitch << place;
+    return product;
   endfunction
 
   function automatic countdown_t first_of(count_t turns);

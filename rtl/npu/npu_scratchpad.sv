@@ -7,7 +7,8 @@ module npu_scratchpad
 #(
     parameter int unsigned DIM       = 16,
     parameter int unsigned BUS_BYTES = 16,
-    parameter int unsigned BYTES     = 262144
+    parameter int unsigned BYTES     = 262144,
+    parameter bit          HAS_LINES = 1'b1  // the depthwise unit
 ) (
     input logic clk_i,
 
@@ -23,6 +24,10 @@ module npu_scratchpad
     input  logic [DIM-1:0]      input_mask_i,
     input  offset_t             input_addresses_i[DIM],
     output logic [DIM-1:0][7:0] inputs_o,
+
+    input  logic                            lines_read_i,
+    input  logic [DIM-1:0][$clog2(DIM)-1:0] line_picks_i,
+    output logic [DIM-1:0][7:0]             lines_o[LINES],
 
     input  logic [DIM-1:0]      weight_mask_i,
     input  offset_t             weight_addresses_i[DIM],
@@ -58,20 +63,24 @@ module npu_scratchpad
     end
   end
 
-  npu_byte_bank #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(bank_bytes(BYTES, INPUTS))) i_inputs (
+  npu_byte_bank #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(bank_bytes(BYTES, INPUTS)), .HAS_LINES(HAS_LINES)) i_inputs (
       .clk_i,
       .write_i(write_q[INPUTS]),
       .word_i(word_q), .next_word_i(next_word_q), .later_i(later_q), .strobe_i(strobe_q), .data_i(data_q),
       .read_i(read_i[INPUTS]), .read_mask_i(input_mask_i), .read_addresses_i(input_addresses_i),
-      .read_data_o(inputs_o), .out_of_range_o(out_of_range_o[INPUTS])
+      .read_data_o(inputs_o), .out_of_range_o(out_of_range_o[INPUTS]),
+      .read_lines_i(lines_read_i), .read_picks_i(line_picks_i), .lines_o
   );
+
+  logic [DIM-1:0][7:0] unused_weight_lines[LINES], unused_residual_lines[LINES];
 
   npu_byte_bank #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(bank_bytes(BYTES, WEIGHTS))) i_weights (
       .clk_i,
       .write_i(write_q[WEIGHTS]),
       .word_i(word_q), .next_word_i(next_word_q), .later_i(later_q), .strobe_i(strobe_q), .data_i(data_q),
       .read_i(read_i[WEIGHTS]), .read_mask_i(weight_mask_i), .read_addresses_i(weight_addresses_i),
-      .read_data_o(weights_o), .out_of_range_o(out_of_range_o[WEIGHTS])
+      .read_data_o(weights_o), .out_of_range_o(out_of_range_o[WEIGHTS]),
+      .read_lines_i(1'b0), .read_picks_i('0), .lines_o(unused_weight_lines)
   );
 
   npu_vector_bank #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(bank_bytes(BYTES, BIASES))) i_biases (
@@ -95,6 +104,7 @@ module npu_scratchpad
       .write_i(write_q[RESIDUALS]),
       .word_i(word_q), .next_word_i(next_word_q), .later_i(later_q), .strobe_i(strobe_q), .data_i(data_q),
       .read_i(read_i[RESIDUALS]), .read_mask_i(residual_mask_i), .read_addresses_i(residual_addresses_i),
-      .read_data_o(residuals_o), .out_of_range_o(out_of_range_o[RESIDUALS])
+      .read_data_o(residuals_o), .out_of_range_o(out_of_range_o[RESIDUALS]),
+      .read_lines_i(1'b0), .read_picks_i('0), .lines_o(unused_residual_lines)
   );
 endmodule

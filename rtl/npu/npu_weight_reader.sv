@@ -21,13 +21,6 @@ module npu_weight_reader
     output logic                valid_o,
     output logic [DIM-1:0][8:0] weights_o
 );
-  // By shifts and adds, so that synthesis spends no multiplier on it.
-  function automatic offset_t times(offset_t pitch, int unsigned factor);
-    offset_t product = '0;
-    for (int place = 0; place < $clog2(DIM); place++) if (factor[place]) product += pitch << place;
-    return product;
-  endfunction
-
   // Stage 1 reads the bank, and its data is there in stage 3.
   logic [3:1] valid_q;
   weight_row_t row1_q, row2_q, row3_q;
@@ -46,7 +39,7 @@ module npu_weight_reader
 
   for (genvar column = 0; column < DIM; column++) begin : gen_column
     always_ff @(posedge clk_i) begin
-      if (valid_i) read_addresses_o[column] <= row_i.address + times(row_i.column_pitch, column);
+      if (valid_i) read_addresses_o[column] <= row_i.address + times(row_i.column_pitch, column, $clog2(DIM));
       if (valid_q[3]) begin
         automatic logic [7:0] zero = row3_q.has_zeros ? zeros_q[column] : row3_q.zero;
         automatic logic [8:0] weight = row3_q.all_ones ? 1 : centered(read_data_i[column], zero, row3_q.is_unsigned);

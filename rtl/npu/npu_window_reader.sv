@@ -2,11 +2,16 @@
 //
 // Each lane adds its tap to the pixel's place, and gives 0 where that falls in the padding. A pass is taken in the
 // cycle of the last pixel before it. A pixel reaches the array four cycles after its cycle of `busy_o`.
+//
+// In a pass of the depthwise unit, lane l finds the address of line l, and a pixel may last several beats, each a tap
+// further to the right. The array gets the lines in every beat, and a row of zeros in a pixel's first. That row's sum
+// also meets the beats of the pixels after it, so a pixel has only as many beats as it takes to reach the next one.
 module npu_window_reader
   import npu_isa_pkg::*, npu_pkg::*;
 #(
-    parameter int unsigned DIM     = 16,
-    parameter int unsigned VECTORS = 1024  // in the accumulators
+    parameter int unsigned DIM       = 16,
+    parameter int unsigned VECTORS   = 1024,  // in the accumulators
+    parameter bit          HAS_LINES = 1'b1
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -17,6 +22,13 @@ module npu_window_reader
     input  tap_t  taps_i[DIM],
     output logic  busy_o,
     output logic  out_of_range_o,
+
+    input  logic [DIM-1:0][$clog2(DIM)-1:0] picks_i,  // with the pass
+    output logic [DIM-1:0][$clog2(DIM)-1:0] read_picks_o,
+    output logic                            read_lines_o,
+    input  logic [DIM-1:0][7:0]             read_lines_i[LINES],
+    output logic                            lines_valid_o,
+    output logic [DIM-1:0][8:0]             lines_o[LINES],
 
     output logic                read_o,
     output logic [DIM-1:0]      read_mask_o,
@@ -30,70 +42,102 @@ module npu_window_reader
 );
   pass_t pass_q;
   countdown_t columns_q, rows_q;
-  count_t x_q, y_q;
-  offset_t offset_q, row_offset_q;
+  count_t x_q, y_q, pixel_x_q;
+  offset_t offset_q, pixel_offset_q, row_offset_q;
   logic [16:0] accumulator_q;
-  logic first_q, ends_row, ends_pass, takes;
+  beat_t beats_q;  // that the pixel has left
+  logic first_q, starts_pixel_q, ends_pixel_q, by_lines, ends_pixel, is_last_pixel, ends_pass, takes;
 
-  assign ends_row     = columns_q.is_last;
-  assign ends_pass    = ends_row && rows_q.is_last;
-  assign pass_ready_o = !busy_o || ends_pass;
-  assign takes        = pass_valid_i && pass_ready_o;
+  assign by_lines      = HAS_LINES && pass_q.by_lines;
+  assign ends_pixel    = !HAS_LINES || ends_pixel_q;
+  assign is_last_pixel = columns_q.is_last && rows_q.is_last;
+  assign ends_pass     = ends_pixel && is_last_pixel;
+  assign pass_ready_o  = !busy_o || ends_pass;
+  assign takes         = pass_valid_i && pass_ready_o;
 
   always_ff @(posedge clk_i) begin
     busy_o         <= rst_ni && (takes || !pass_ready_o);
     out_of_range_o <= rst_ni && busy_o && 32'(accumulator_q) >= VECTORS;
     first_q        <= takes;
-    if (takes) begin
-      pass_q        <= pass_i;
-      columns_q     <= first_of(pass_i.out_width);
-      rows_q        <= first_of(pass_i.out_height);
-      accumulator_q <= pass_i.accumulator;
-      {x_q, y_q, offset_q, row_offset_q} <= '0;
-    end else if (busy_o) begin
-      accumulator_q <= accumulator_q + 17'(pass_q.tiles);
-      if (ends_row) begin
-        columns_q <= first_of(pass_q.out_width);
-        rows_q    <= next_of(rows_q.left);
-        x_q       <= '0;
-        y_q       <= y_q + pass_q.stride_y;
-        {offset_q, row_offset_q} <= {2{row_offset_q + pass_q.pixel_y_step}};
+    starts_pixel_q <= takes || ends_pixel;
+
+    if (takes || (busy_o && ends_pixel)) begin
+      automatic countdown_t columns = next_of(columns_q.left), rows = rows_q;
+      automatic beats_t lengths = pass_q.beats;
+      automatic beat_t beats;
+      if (takes) begin
+        {columns, rows, lengths} = {first_of(pass_i.out_width), first_of(pass_i.out_height), pass_i.beats};
+        pass_q        <= pass_i;
+        accumulator_q <= pass_i.accumulator;
+        {x_q, pixel_x_q, y_q, offset_q, pixel_offset_q, row_offset_q} <= '0;
       end else begin
-        columns_q <= next_of(columns_q.left);
-        x_q       <= x_q + pass_q.stride_x;
-        offset_q  <= offset_q + pass_q.pixel_x_step;
+        accumulator_q <= accumulator_q + 17'(pass_q.tiles);
+        if (columns_q.is_last) begin
+          {columns, rows} = {first_of(pass_q.out_width), next_of(rows_q.left)};
+          y_q <= y_q + pass_q.stride_y;
+          {x_q, pixel_x_q} <= '0;
+          {offset_q, pixel_offset_q, row_offset_q} <= {3{row_offset_q + pass_q.pixel_y_step}};
+        end else begin
+          {x_q, pixel_x_q} <= {2{pixel_x_q + pass_q.stride_x}};
+          {offset_q, pixel_offset_q} <= {2{pixel_offset_q + pass_q.pixel_x_step}};
+        end
       end
+      beats = !columns.is_last ? lengths.pixel : rows.is_last ? lengths.pass_end : lengths.row_end;
+      {columns_q, rows_q, beats_q, ends_pixel_q} <= {columns, rows, beats, beats == 1};
+    end else if (busy_o) begin
+      x_q          <= x_q + pass_q.dilation_x;
+      offset_q     <= offset_q + pass_q.tap_x_step;
+      beats_q      <= beats_q - 1'b1;
+      ends_pixel_q <= beats_q == 2;
     end
   end
 
   // Stage 1 reads the bank, and its data is there in stage 3.
   typedef struct packed {
-    update_t    update;
-    logic [7:0] zero;
-    logic       is_unsigned, swaps;
-  } pixel_t;
+    update_t          update;
+    logic [7:0]       zero;
+    logic             is_unsigned, swaps, starts_pixel, by_lines;
+    logic [LINES-1:0] lines_used;
+  } beat_record_t;
 
   logic [3:1] valid_q;
-  pixel_t pixel1_q, pixel2_q, pixel3_q;
-  logic [DIM-1:0] mask2_q, mask3_q;
+  beat_record_t beat1_q, beat2_q, beat3_q;
+  logic [DIM-1:0] used, mask2_q, mask3_q;
+  logic [DIM-1:0][$clog2(DIM)-1:0] picks_q;
 
-  assign read_o = valid_q[1];
+  assign read_o       = valid_q[1] && !beat1_q.by_lines;
+  assign read_lines_o = valid_q[1] && beat1_q.by_lines;
 
   always_ff @(posedge clk_i) begin
-    {valid_o, valid_q} <= rst_ni ? {valid_q, busy_o} : '0;
-    pixel1_q <= '{
-        update: '{count_t'(accumulator_q), pass_q.replaces, pass_q.takes_max, pass_q.ends_command && ends_pass},
+    valid_q       <= rst_ni ? {valid_q[2:1], busy_o} : '0;
+    valid_o       <= rst_ni && valid_q[3] && beat3_q.starts_pixel;
+    lines_valid_o <= rst_ni && valid_q[3] && beat3_q.by_lines;
+    beat1_q <= '{
+        update: '{count_t'(accumulator_q), pass_q.replaces, pass_q.takes_max, pass_q.ends_command && is_last_pixel},
         zero: pass_q.input_zero,
         is_unsigned: pass_q.input_unsigned,
-        swaps: first_q
+        swaps: first_q,
+        starts_pixel: starts_pixel_q,
+        by_lines: by_lines,
+        lines_used: LINES'(used)
     };
-    {pixel2_q, pixel3_q} <= {pixel1_q, pixel2_q};
+    {beat2_q, beat3_q} <= {beat1_q, beat2_q};
     {mask2_q, mask3_q} <= {read_mask_o, mask2_q};
-    {update_o, swap_o} <= {pixel3_q.update, pixel3_q.swaps};
+    {update_o, swap_o} <= {beat3_q.update, beat3_q.swaps};
+    if (takes) picks_q <= picks_i;
+    read_picks_o <= picks_q;
   end
+
+  npu_line_stage #(.DIM(DIM)) i_line_stage (
+      .clk_i, .valid_i(valid_q[3] && beat3_q.by_lines), .bytes_i(read_lines_i),
+      .used_i(beat3_q.lines_used), .inside_i(LINES'(mask3_q)), .zero_i(beat3_q.zero),
+      .is_unsigned_i(beat3_q.is_unsigned), .takes_max_i(beat3_q.update.takes_max), .lines_o
+  );
 
   for (genvar lane = 0; lane < DIM; lane++) begin : gen_lane
     tap_t tap_q;
+
+    assign used[lane] = tap_q.used;
 
     always_ff @(posedge clk_i) begin
       if (takes) tap_q <= taps_i[lane];
@@ -102,17 +146,18 @@ module npu_window_reader
         // A coordinate below 0 has wrapped, so one comparison covers both sides.
         read_mask_o[lane] <= tap_q.used && x_q + tap_q.x < pass_q.in_width && y_q + tap_q.y < pass_q.in_height;
       end
-      if (valid_q[3]) row_o[lane] <= mask3_q[lane] ? centered(read_data_i[lane], pixel3_q.zero, pixel3_q.is_unsigned) : '0;
+      if (valid_q[3])
+        row_o[lane] <= mask3_q[lane] && !beat3_q.by_lines ? centered(read_data_i[lane], beat3_q.zero, beat3_q.is_unsigned) : '0;
     end
   end
 
   logic unused;
-  assign unused = ^pass_q;
+  assign unused = ^{pass_q, used};
 
 `ifndef SYNTHESIS
-  logic [4:1] due_q;  // bit n is set n cycles after a cycle of `busy_o`
+  logic [4:1] due_q;  // bit n is set n cycles after a pixel's first cycle of `busy_o`
 
-  always_ff @(posedge clk_i) due_q <= rst_ni ? {due_q[3:1], busy_o} : '0;
+  always_ff @(posedge clk_i) due_q <= rst_ni ? {due_q[3:1], busy_o && starts_pixel_q} : '0;
 
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
@@ -122,6 +167,13 @@ module npu_window_reader
         assert (!read_o || !read_mask_o[lane] || (32'(read_addresses_o[lane]) - 32'(read_addresses_o[0])) % DIM == lane)
         else $error("two bytes of a read collide in a lane of the bank");
       end
+      for (int line = 0; line < lines_held(DIM); line++) begin
+        assert (!read_lines_o || !read_mask_o[line] ||
+                (32'(read_addresses_o[line]) - 32'(read_addresses_o[0])) % (INPUT_WAYS * DIM) == line * DIM)
+        else $error("two lines of a read collide in a way of the bank");
+      end
+      assert (!lines_valid_o || row_o == '0) else $error("a row that meets lines is not 0");
+      assert (!busy_o || by_lines || (starts_pixel_q && ends_pixel)) else $error("a pixel without lines has several beats");
     end
   end
 `endif

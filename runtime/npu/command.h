@@ -16,6 +16,9 @@ enum {
   NPU_BASES = 16, /* A region of main memory names one of this many base registers. */
   NPU_BURST_BEATS = 16, /* No AXI burst is longer. */
   NPU_ACCUMULATOR_BANKS = 4, /* The accumulators are this many SRAMs, each with a range of consecutive addresses. */
+  NPU_LINES = 3, /* The depthwise unit reads this many rows of a window at once, or dim if that is less. */
+  NPU_INPUT_WAYS = 4, /* With the depthwise unit, the input bank has this many times dim lanes. */
+  NPU_MOST_SHARED_BEATS = 7, /* The depthwise unit reads up to this much padding only once, where it lies between two rows of pixels. */
   NPU_BANK_CYCLES = 2, /* A bank's data follows its read by this many cycles. */
   NPU_ROWS_HELD = 32, /* The row unit keeps an offset and a factor for this many pixels of a store. */
   NPU_OPERAND_LIMIT = 130560, /* The output stage's second multipliers take values up to this, of either sign: 18 bits, less a zero point. */
@@ -54,11 +57,12 @@ enum npu_unit {
   NPU_UNIT_PRODUCT = 2, /* products of two tensors */
   NPU_UNIT_ROW = 4, /* maxima, sums and exponentials along rows, for softmax and normalization */
   NPU_UNIT_FIXED_POINT = 8, /* rescaling by an integer multiplier and a shift, as TFLite and TOSA do */
+  NPU_UNIT_DEPTHWISE = 16, /* depthwise convolutions and pools at many taps a cycle */
 };
 
 enum npu_error {
   NPU_NO_ERROR = 0,
-  NPU_BAD_COMMAND = 1, /* an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be, steps that do not go together or that this npu lacks, or a store whose region of memory differs in size from its results */
+  NPU_BAD_COMMAND = 1, /* an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be, steps that do not go together, a unit that this npu lacks, or a store whose region of memory differs in size from its results */
   NPU_OUT_OF_RANGE = 2, /* an access beyond the end of a bank or of the accumulators */
   NPU_READ_ERROR = 3, /* memory answered a load or a fetch with an error */
   NPU_WRITE_ERROR = 4, /* memory answered a store with an error */
@@ -68,7 +72,7 @@ enum npu_error {
 struct NPU_PACKED npu_header {
   uint32_t opcode : 7;
   uint32_t extended : 1; /* Whether the command's bits beyond its slot are those of the latest extension. */
-  uint8_t flags; /* A load's bank, or the flags of a compute command or a mark. */
+  uint8_t flags; /* A load's bank, or the flags of a compute command or a mark. The bits above BY_LINES count the beats of padding that two rows of pixels share. */
   uint16_t accumulator; /* The first vector of sums. */
   uint16_t waits[2]; /* How many commands each other engine must have completed, starting with the next engine. Marks do not count. */
 };
@@ -101,7 +105,7 @@ _Static_assert(sizeof(struct npu_load_command) == 64, "no padding lies between t
 struct NPU_PACKED npu_compute_command {
   struct npu_header header;
   uint16_t columns;
-  uint16_t channels;
+  uint16_t channels; /* With BY_LINES, the weights' pitch from one row of taps to the next. */
   uint16_t out_width;
   uint16_t out_height;
   uint16_t kernel_width;
@@ -124,8 +128,10 @@ struct NPU_PACKED npu_compute_command {
   uint32_t weight_column_pitch : 24;
   uint32_t weight_zero : 24;
   uint8_t input_zero;
+  uint16_t extra_columns; /* With BY_LINES, how many columns besides the first read each channel. */
+  uint8_t reserved[2];
 };
-_Static_assert(sizeof(struct npu_compute_command) == 64, "no padding lies between the fields");
+_Static_assert(sizeof(struct npu_compute_command) == 68, "no padding lies between the fields");
 
 struct NPU_PACKED npu_store_command {
   struct npu_header header;

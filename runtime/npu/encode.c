@@ -92,7 +92,7 @@ NPU_INLINE struct npu_region_fields touch_region(enum npu_engine engine, uint32_
                                     .planes = shape.planes.count, .plane_stride = plane};
 }
 
-_Static_assert(sizeof(struct npu_load_command) == NPU_SLOT_BYTES && sizeof(struct npu_compute_command) == NPU_SLOT_BYTES,
+_Static_assert(sizeof(struct npu_load_command) == NPU_SLOT_BYTES,
                "a command that outgrows its slot must go through npu_queue_extend, as a store does");
 
 /* ---- Load ---- */
@@ -118,11 +118,21 @@ void npu_load(int64_t bank, int64_t offset, int64_t plane_pitch, int64_t row_pit
 
 /* ---- Compute ---- */
 
+/* How many beats of padding the depthwise unit need read only once between two rows of pixels. */
+NPU_INLINE uint32_t shared_beats(const struct npu_compute_command_fields *fields, int64_t kind, int32_t before) {
+  uint32_t dim = npu_queue.geometry.dim, taps = kind == NPU_MAX ? 1 : dim / (dim < NPU_LINES ? dim : NPU_LINES);
+  if (fields->dilation_x != 1 || fields->kernel_width > taps) return 0;
+  int32_t after = (int32_t)((fields->out_width - 1) * fields->stride_x + fields->kernel_width - fields->in_width) - before;
+  int32_t shared = before < after ? before : after;
+  if (shared >= (int32_t)fields->kernel_width) shared = (int32_t)fields->kernel_width - 1;
+  return shared < 0 ? 0 : shared > NPU_MOST_SHARED_BEATS ? NPU_MOST_SHARED_BEATS : (uint32_t)shared;
+}
+
 /* Completes a command whose windows are described, and submits it. */
-NPU_INLINE void compute(struct npu_compute_command_fields fields, int64_t kind, int64_t flags, int64_t accumulator,
-                        int64_t input_zero, int64_t weights, int64_t weight_row_pitch, int64_t weight_column_pitch,
-                        int64_t weight_zero) {
-  uint32_t opcode = NPU_OP_DENSE + WITHIN(kind, NPU_DENSE, NPU_MAX), used_flags = WITHIN(flags, 0, 15);
+NPU_INLINE void compute(struct npu_compute_command_fields fields, int64_t kind, int64_t flags, uint32_t shared,
+                        int64_t accumulator, int64_t input_zero, int64_t weights, int64_t weight_row_pitch,
+                        int64_t weight_column_pitch, int64_t weight_zero) {
+  uint32_t opcode = NPU_OP_DENSE + WITHIN(kind, NPU_DENSE, NPU_MAX), used_flags = WITHIN(flags, 0, kind == NPU_DENSE ? 15 : 31);
   fields.input_zero = ZERO_POINT(input_zero, flags & NPU_INPUT_UNSIGNED);
   touch_sums(NPU_COMPUTE_ENGINE, accumulator, fields.out_height * fields.out_width, fields.columns);
 
@@ -140,12 +150,23 @@ NPU_INLINE void compute(struct npu_compute_command_fields fields, int64_t kind, 
       fields.weight_zero = (uint8_t)ZERO_POINT(weight_zero, flags & NPU_WEIGHT_UNSIGNED);
     }
   } else {
-    used_flags &= NPU_ACCUMULATE | NPU_INPUT_UNSIGNED;
+    used_flags &= NPU_ACCUMULATE | NPU_INPUT_UNSIGNED | NPU_BY_LINES;
     fields.weight_column_pitch = 1;
+  }
+  if (used_flags & NPU_BY_LINES) {
+    uint64_t line_pitch = (uint64_t)fields.kernel_width * fields.weight_row_pitch;
+    if (line_pitch > UINT16_MAX) npu_fail_argument("the argument weight_row_pitch");
+    fields.extra_columns = fields.columns / fields.channels - 1;
+    fields.channels = (uint32_t)line_pitch;
+    used_flags += shared * 2 * NPU_BY_LINES;
   }
   fields.header = header(NPU_COMPUTE_ENGINE, opcode, used_flags, accumulator);
   union npu_command command;
   npu_pack_compute(&command, fields);
+  if (fields.extra_columns) {
+    __builtin_memset(command.bytes + sizeof command.compute, 0, sizeof command - sizeof command.compute);
+    npu_queue_extend(NPU_COMPUTE_ENGINE, &command);
+  }
   npu_queue_submit(NPU_COMPUTE_ENGINE, &command);
 }
 
@@ -164,7 +185,9 @@ void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator,
                   int64_t kernel_height, int64_t kernel_width, int64_t stride_y, int64_t stride_x,
                   int64_t dilation_y, int64_t dilation_x, int64_t pad_top, int64_t pad_left) {
   if (!out_height || !out_width || !columns || !channels || !kernel_height || !kernel_width) return;
-  if (kind != NPU_DENSE && channels != columns) npu_fail_argument("the argument channels");
+  bool by_lines = flags & NPU_BY_LINES;
+  if (kind != NPU_DENSE && (by_lines ? (uint32_t)COUNT(columns) % (uint32_t)COUNT(channels) != 0 : channels != columns))
+    npu_fail_argument("the argument channels");
   npu_queue_begin(NPU_COMPUTE_ENGINE);
   int32_t top = checked_padding(U16(in_height), pad_top,
                                 span(COUNT(out_height), U16(stride_y)) + span(COUNT(kernel_height), U16(dilation_y)));
@@ -186,7 +209,13 @@ void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator,
   /* An empty input is allowed: then all is padding. */
   if (in_height && in_width)
     npu_touch(NPU_COMPUTE_ENGINE, NPU_INPUTS, input, span(in_height, row) + span(in_width, pixel) + windows.channels);
-  compute(windows, kind, flags, accumulator, input_zero, weights, weight_row_pitch, weight_column_pitch, weight_zero);
+  uint32_t shared = 0, dim = npu_queue.geometry.dim;
+  if (by_lines) {
+    if (kernel_height > 1 && (windows.tap_y_step & (NPU_INPUT_WAYS * dim - 1)) != dim)
+      npu_fail_argument("the argument input_row_pitch");
+    shared = shared_beats(&windows, kind, left);
+  }
+  compute(windows, kind, flags, shared, accumulator, input_zero, weights, weight_row_pitch, weight_column_pitch, weight_zero);
 }
 
 void npu_matmul(int64_t flags, int64_t accumulator, int64_t m, int64_t k, int64_t n,
@@ -202,7 +231,7 @@ void npu_matmul(int64_t flags, int64_t accumulator, int64_t m, int64_t k, int64_
       .in_width = 1, .in_height = 1,
       .origin = a, .pixel_x_step = OFFSET(a_m_pitch), .tap_x_step = OFFSET(a_k_pitch)};
   npu_touch(NPU_COMPUTE_ENGINE, NPU_INPUTS, a, span(m, a_m_pitch) + span(k, a_k_pitch) + 1);
-  compute(windows, NPU_DENSE, flags, accumulator, a_zero, b, b_k_pitch, b_n_pitch, b_zero);
+  compute(windows, NPU_DENSE, flags, 0, accumulator, a_zero, b, b_k_pitch, b_n_pitch, b_zero);
 }
 
 /* ---- Store ---- */

@@ -35,6 +35,7 @@ enum npu_compute_flag {
   NPU_INPUT_UNSIGNED = 2, /* the inputs and their zero point are u8, not i8 */
   NPU_WEIGHT_UNSIGNED = 4, /* the weights and their zero points are u8, not i8 */
   NPU_WEIGHT_ZERO_VECTOR = 8, /* the weights' zero point is an address in the weight bank, where each column has a byte */
+  NPU_BY_LINES = 16, /* use the depthwise unit, which gives the same sums in fewer cycles. The kind must not be dense, and a window's rows must lie dim bytes apart, modulo 4 * dim */
 };
 /* end generated */
 
@@ -81,8 +82,10 @@ void npu_load(int64_t bank, int64_t offset, int64_t plane_pitch, int64_t row_pit
 /* Slides a window over the `in_height` x `in_width` pixels whose first byte is at `input`.
  *
  * It leaves `out_height` x `out_width` x `columns` sums in the accumulators, from vector `accumulator` on. A pixel's
- * `channels` bytes are adjacent. Only NPU_DENSE lets `channels` differ from `columns`. Padding may be negative.
- * `weight_column_pitch` must be 1 modulo dim.
+ * `channels` bytes are adjacent. Padding may be negative. `weight_column_pitch` must be 1 modulo dim.
+ *
+ * Outside NPU_DENSE, `columns` equals `channels`. With NPU_BY_LINES it may be any multiple of them, and neighbouring
+ * columns then read the same channel. That flag needs `kernel_width` * `weight_row_pitch` to be at most 65,535.
  */
 void npu_convolve(int64_t kind, int64_t flags, int64_t accumulator, int64_t out_height, int64_t out_width,
                   int64_t columns, int64_t input, int64_t input_row_pitch, int64_t input_pixel_pitch,

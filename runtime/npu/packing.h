@@ -63,6 +63,7 @@ struct npu_compute_command_fields {
   uint32_t weight_column_pitch;
   uint32_t weight_zero;
   uint32_t input_zero;
+  uint32_t extra_columns;
 };
 
 struct npu_store_command_fields {
@@ -108,6 +109,7 @@ __attribute__((always_inline)) static inline void npu_pack_compute(union npu_com
   command->words[13] = NPU_LOW(f.weights, 24) >> 8 | NPU_LOW(f.weight_row_pitch, 24) << 16;
   command->words[14] = NPU_LOW(f.weight_row_pitch, 24) >> 16 | NPU_LOW(f.weight_column_pitch, 24) << 8;
   command->words[15] = NPU_LOW(f.weight_zero, 24) | NPU_LOW(f.input_zero, 8) << 24;
+  command->words[16] = NPU_LOW(f.extra_columns, 16);
 }
 
 __attribute__((always_inline)) static inline void npu_pack_store(union npu_command *command, struct npu_store_command_fields f) {

@@ -25,6 +25,7 @@ class Npu(Accelerator):
             claim=[
                 "raise-lookups, compose-lookups",
                 "convert-to-npu-layers, canonicalize, convert-moves-to-npu, minimize-npu-transfers",
+                "merge-npu-groups",
                 choose,
             ],
             tile=["tile-npu-weights"],

@@ -58,8 +58,10 @@ class Convolve(Generic[N]):
     """Slides a window over the `in_height` x `in_width` pixels whose first byte is at `input`.
 
     It leaves `out_height` x `out_width` x `columns` sums in the accumulators, from vector `accumulator` on. A pixel's
-    `channels` bytes are adjacent. Only NPU_DENSE lets `channels` differ from `columns`. Padding may be negative.
-    `weight_column_pitch` must be 1 modulo dim.
+    `channels` bytes are adjacent. Padding may be negative. `weight_column_pitch` must be 1 modulo dim.
+
+    Outside NPU_DENSE, `columns` equals `channels`. With NPU_BY_LINES it may be any multiple of them, and neighbouring
+    columns then read the same channel. That flag needs `kernel_width` * `weight_row_pitch` to be at most 65,535.
     """
 
     function: ClassVar[str] = "npu_convolve"

@@ -40,7 +40,8 @@ class Header:
     extended: bool
     """Whether the command's bits beyond its slot are those of the latest extension."""
     flags: Byte
-    """A load's bank, or the flags of a compute command or a mark."""
+    """A load's bank, or the flags of a compute command or a mark. The bits above BY_LINES count the beats of padding
+    that two rows of pixels share."""
     accumulator: Count
     """The first vector of sums."""
     waits: Annotated[list[int], replace(COUNT, count=len(Engine) - 1)]
@@ -76,6 +77,7 @@ class ComputeCommand:
     header: Header
     columns: Count
     channels: Count
+    """With BY_LINES, the weights' pitch from one row of taps to the next."""
     out_width: Count
     out_height: Count
     kernel_width: Count
@@ -100,6 +102,8 @@ class ComputeCommand:
     weight_column_pitch: Offset
     weight_zero: Offset
     input_zero: Byte
+    extra_columns: Count
+    """With BY_LINES, how many columns besides the first read each channel."""
 
 
 STEP_RECORDS = {step: type(f"{step.__name__}Step", (step,), {"__annotations__": {"on": bool}}) for step in STEPS}

@@ -18,6 +18,12 @@ class Size:
     """No AXI burst is longer."""
     ACCUMULATOR_BANKS = 4
     """The accumulators are this many SRAMs, each with a range of consecutive addresses."""
+    LINES = 3
+    """The depthwise unit reads this many rows of a window at once, or dim if that is less."""
+    INPUT_WAYS = 4
+    """With the depthwise unit, the input bank has this many times dim lanes."""
+    MOST_SHARED_BEATS = 7
+    """The depthwise unit reads up to this much padding only once, where it lies between two rows of pixels."""
     BANK_CYCLES = 2
     """A bank's data follows its read by this many cycles."""
     ROWS_HELD = 32
@@ -37,6 +43,8 @@ class Unit(IntFlag):
     """maxima, sums and exponentials along rows, for softmax and normalization"""
     FIXED_POINT = 8
     """rescaling by an integer multiplier and a shift, as TFLite and TOSA do"""
+    DEPTHWISE = 16
+    """depthwise convolutions and pools at many taps a cycle"""
 
 
 class Engine(IntEnum):
@@ -89,6 +97,9 @@ class ComputeFlag(IntFlag):
     """the weights and their zero points are u8, not i8"""
     WEIGHT_ZERO_VECTOR = 8
     """the weights' zero point is an address in the weight bank, where each column has a byte"""
+    BY_LINES = 16
+    """use the depthwise unit, which gives the same sums in fewer cycles. The kind must not be dense, and a window's
+    rows must lie dim bytes apart, modulo 4 * dim"""
 
 
 class Counter(IntEnum):
@@ -124,8 +135,8 @@ class Error(IntEnum):
     NO_ERROR = 0
     BAD_COMMAND = 1
     """an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be,
-    steps that do not go together or that this npu lacks, or a store whose region of memory differs in size from its
-    results"""
+    steps that do not go together, a unit that this npu lacks, or a store whose region of memory differs in size from
+    its results"""
     OUT_OF_RANGE = 2
     """an access beyond the end of a bank or of the accumulators"""
     READ_ERROR = 3

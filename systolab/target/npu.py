@@ -37,6 +37,7 @@ class NpuTarget(Target):
     product_unit: bool = True
     row_unit: bool = True
     fixed_point_unit: bool = True
+    depthwise_unit: bool = True
 
     design_settings: ClassVar[frozenset[str]] = Target.design_settings | {
         "scratchpad_kib",

@@ -5,6 +5,8 @@ as its busiest engine, plus the time for which that engine is idle at the start 
 reduction tile of one output tile, and a sweep is one iteration of the outermost loop.
 """
 
+from dataclasses import replace
+from itertools import product
 from math import prod, sqrt
 from typing import NamedTuple, cast
 
@@ -13,10 +15,11 @@ from systolab.compiler.npu.cost.timing import Timing, count_passes
 from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.scheduling.schedule import Schedule
 from systolab.compiler.npu.scheduling.tiles import OutputTile, Reach, ReductionTile, Span, Tiles
-from systolab.compiler.npu.scheduling.tiling import Tiling
+from systolab.compiler.npu.scheduling.tiling import Tiling, line_cycles
+from systolab.isa import lines
 from systolab.isa.calls import Load, Store
 from systolab.isa.machine import Kind, Size, Space
-from systolab.isa.numbers import ceil_div
+from systolab.isa.numbers import ceil_div, known
 from systolab.target.npu import NpuTarget
 
 _ACCURATE_WITHIN = 1.02
@@ -33,13 +36,17 @@ def lower_bound(layer: Layer[int], out_tile: Schedule, target: NpuTarget, comman
         passes = ceil_div(layer.columns, target.dim) * ceil_div(taps * layer.channels, target.dim)
     else:
         passes = ceil_div(taps * layer.columns, target.dim)
-    computing = passes * _pass_cycles(layer, out_tile, target.dim) * prod(layer.repeats)
+    computing = passes * _pass_cycles(layer, out_tile, target.dim)
+    if layer.kind != Kind.DENSE and target.depthwise_unit:
+        whole_window = replace(out_tile, ky=layer.height.taps, kx=layer.width.taps)
+        computing = min(computing, _computing_by_lines(layer, whole_window, target.dim))
+    computing *= prod(layer.repeats)
     last_store = out_tile.m * out_tile.x * out_tile.n * layer.output_bytes / target.bus_bytes
 
     # Cutting the reduction into more tiles shortens the first load, but each tile adds a compute command and usually
     # a load. The square root is the number of tiles that minimizes the sum of the two.
     depth = layer.channels if layer.kind == Kind.DENSE else 1
-    loaded = out_tile.m * out_tile.x * (depth if layer.kind == Kind.DENSE else out_tile.n)
+    loaded = out_tile.m * out_tile.x * (depth if layer.kind == Kind.DENSE else out_tile.n // layer.multiplier)
     loaded += taps * depth * out_tile.n if layer.weights else 0
     outputs = layer.height.outputs * layer.width.outputs * layer.columns * prod(layer.repeats)
     each = command_cost * outputs / (out_tile.m * out_tile.x * out_tile.n)
@@ -127,6 +134,11 @@ def _loads(tiles: Tiles, out_tile: OutputTile, trips: dict[str, float], computin
                 else tiles.load_extra(space, 0, out_tile)
             )
         cycles = costs.stream_cycles(costs.load(cast(Load[int], load)))
+        if space == Space.INPUTS and tiling.band > s.m:
+            # The tiles of a band share its rows, and its buffer.
+            share = s.m / tiling.band
+            cycles *= size / tiling.row_pitch * share / tiling.reach[0]
+            size = round(size * share)
         times = {
             i: trips[i] if i in depends_on else 1 if i in f"{held_across or ''}k" else counts[i] or 0 for i in "mnk"
         }
@@ -160,6 +172,8 @@ def _computing(tiling: Tiling) -> int:
     """The array's cycles, if it never had to wait for a load or a store."""
     layer = tiling.known_layer
     s, dim, height, width = tiling.schedule, tiling.target.dim, layer.height, layer.width
+    if tiling.by_lines:
+        return tiling.sweeps * _computing_by_lines(layer, s, dim)
     steps = height.dilation * tiling.row_pitch, width.dilation * tiling.pixel_pitch
     passes = sum(
         a * b * c * d * count_passes(layer.kind, n, k, ky, kx, *steps, dim)
@@ -169,6 +183,18 @@ def _computing(tiling: Tiling) -> int:
         for kx, d in _parts(width.taps, s.kx)
     )
     return tiling.sweeps * passes * _pass_cycles(layer, s, dim)
+
+
+def _computing_by_lines(layer: Layer[int], s: Schedule, dim: int) -> int:
+    height, width = layer.height, layer.width
+    after = known(width.span(width.outputs, width.taps)) - width.before - width.length
+    has_whole_rows = s.x == width.outputs and s.kx == width.taps
+    shared = has_whole_rows * lines.shared_beats(layer.kind, dim, s.kx, width.dilation, width.before, after)
+    cuts = (height.outputs, s.m), (layer.columns, s.n), (width.outputs, s.x), (height.taps, s.ky), (width.taps, s.kx)
+    return sum(
+        a * b * c * d * e * line_cycles(layer, Schedule(m, n, x=x, ky=ky, kx=kx), dim, shared)
+        for (m, a), (n, b), (x, c), (ky, d), (kx, e) in product(*(_parts(*cut) for cut in cuts))
+    )
 
 
 def _pass_cycles(layer: Layer[int], s: Schedule, dim: int) -> int:

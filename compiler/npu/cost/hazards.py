@@ -26,6 +26,12 @@ class Buffers:
     def release(self, begin: int, time: float) -> None:
         self._read[begin] = time
 
+    def release_range(self, begin: int, end: int, time: float) -> None:
+        """For a read that reaches into several buffers."""
+        for other_begin, other_end in self._ends.items():
+            if other_begin < end and begin < other_end:
+                self._read[other_begin] = time
+
     def begin_layer(self, now: float) -> None:
         """A new layer lays out its buffers differently, so earlier buffers still in use are kept as address ranges."""
         own = [(begin, end, self._read.get(begin, 0.0)) for begin, end in self._ends.items()]

@@ -18,8 +18,8 @@ from systolab.compiler.npu.cost.timing import Timing
 from systolab.compiler.npu.scheduling import nest
 from systolab.compiler.npu.scheduling.tiles import Span
 from systolab.compiler.npu.scheduling.tiling import Tiling
-from systolab.isa.calls import Command, Compute, Load, Matmul, Store
-from systolab.isa.machine import CAUSES, Counter, Engine, Size, Space
+from systolab.isa.calls import Command, Compute, Convolve, Load, Matmul, Store
+from systolab.isa.machine import CAUSES, ComputeFlag, Counter, Engine, Kind, Size, Space
 from systolab.isa.numbers import Number, known
 from systolab.isa.step import Step
 from systolab.isa.steps import result_bytes
@@ -88,6 +88,12 @@ class Timeline:
         accumulators are free, and when memory acknowledges the latest store."""
         self._collected = deque[float](maxlen=Size.MARKS_HELD)
         """When the driver reads the counters of each recent mark. Each read lets it submit one more batch."""
+        self._by_lines = False
+        """Whether the latest compute used the depthwise unit. If not, one that does waits for its last pixel."""
+        self._multiplier = 1
+        """What the compute engine's latest extension holds."""
+        self._has_bands = False
+        """Whether a compute of the current layer reads the inputs of several loads."""
         self._store_started = 0.0
         self._extension: tuple[Step, ...] = ()
         """The steps whose fields the store engine's latest extension holds."""
@@ -113,6 +119,7 @@ class Timeline:
         for buffers in self._buffers:
             buffers.begin_layer(self._free[LOAD])
         self._writes.begin_layer(self._free[LOAD])
+        self._has_bands = tiling.band > tiling.schedule.m
         self._previous_layer_end = self._acknowledged
         has_slack = None not in tiling.counts.values() and estimate(tiling, self._costs).is_accurate
         self._warm_up = _WARM_UP_WITH_SLACK if has_slack else _WARM_UP_COMMANDS
@@ -214,6 +221,8 @@ class Timeline:
         self._counters[Counter.BYTES_READ] += transfer.beats * self._target.bus_bytes
 
     def _compute(self, command: Compute[int]) -> None:
+        if isinstance(command, Convolve) and command.kind != Kind.DENSE:
+            self._extend_compute(command.columns // command.channels)
         fetched = self._reader.fetched(COMPUTE)
         dim, counters, idle_since = self._target.dim, self._counters, self._last_pixel
         for cause, until in (
@@ -225,24 +234,38 @@ class Timeline:
                 counters[cause] += until - idle_since
                 idle_since = until
 
-        passes, pixels, zero_reads = self._costs.work(command)
-        start = self._start(COMPUTE, fetched, self._operands_loaded, self._sums_free)
+        passes, zero_reads = self._costs.work(command)
+        busy, pixels = sum(beats * count for beats, count in passes), passes[-1][0]
+        by_lines = ComputeFlag.BY_LINES in command.flags
+        emptied = self._last_pixel if by_lines and not self._by_lines else 0.0
+        start = self._start(COMPUTE, fetched, self._operands_loaded, self._sums_free, emptied)
+        self._by_lines = by_lines
         first_pass = max(start + dim + timing.WEIGHT_PIPELINE, self._next_pass + self._marks_share)
         pace = max(pixels, dim)
-        last_pass = first_pass + (passes - 1) * pace + (zero_reads if pixels <= dim else 0)
+        last_pass = first_pass + sum(max(beats, dim) * count for beats, count in passes) - pace
+        last_pass += zero_reads if pixels <= dim else 0
         self._next_pass, self._last_pixel = last_pass + pace, last_pass + pixels
         # The next command starts as soon as the last pass has its weights.
         self._free[COMPUTE] = max(last_pass - pace, start) + dim - timing.WEIGHT_PIPELINE
-        counters[Counter.BUSY] += passes * pixels
-        counters[Counter.WAIT_WEIGHTS] += self._last_pixel - idle_since - passes * pixels
+        counters[Counter.BUSY] += busy
+        counters[Counter.WAIT_WEIGHTS] += self._last_pixel - idle_since - busy
 
         if isinstance(command, Matmul):
             self._buffers[Space.INPUTS].release(command.a, self._computed)
             self._buffers[Space.WEIGHTS].release(command.b, self._computed)
         else:
-            if command.in_height and command.in_width:
+            if self._has_bands:
+                end = command.input + command.in_height * command.input_row_pitch
+                self._buffers[Space.INPUTS].release_range(command.input, end, self._computed)
+            elif command.in_height and command.in_width:
                 self._buffers[Space.INPUTS].release(command.input, self._computed)
             self._buffers[Space.WEIGHTS].release(command.weights, self._computed)
+
+    def _extend_compute(self, multiplier: int) -> None:
+        """A multiplier travels in an extension, which is sent when it changes."""
+        if multiplier not in (1, self._multiplier):
+            self._multiplier = multiplier
+            self._count(COMPUTE, self._reader.fetched(COMPUTE))
 
     def _store(self, store: Store[int]) -> None:
         extended = self._extend(store)

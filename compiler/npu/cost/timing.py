@@ -1,11 +1,13 @@
 """What each command costs by itself, by the rules of "Timing" in docs/npu.md."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import gcd
 from typing import NamedTuple
 
-from systolab.isa.calls import Compute, Load, Matmul, Store
+from systolab.isa import lines
+from systolab.isa.calls import Compute, Convolve, Load, Matmul, Store
 from systolab.isa.machine import ComputeFlag, Kind
 from systolab.isa.numbers import ceil_div
 from systolab.isa.steps import OUTPUT_LATENCY, Requantize, first_stage, result_bytes
@@ -50,8 +52,8 @@ class Transfer(NamedTuple):
 class Work(NamedTuple):
     """What a compute command asks of the array. A pass streams all its pixels past one set of weights."""
 
-    passes: int
-    pixels: int
+    passes: Sequence[tuple[int, int]]
+    """The beats of a pass, and how many passes have so many. Without the depthwise unit, a beat is a pixel."""
     zero_reads: int
     """How many vectors of the weights' zero points it reads."""
 
@@ -139,14 +141,26 @@ class Timing:
     def work(self, command: Compute[int]) -> Work:
         dim = self.target.dim
         if isinstance(command, Matmul):
-            tiles, pixels = ceil_div(command.n, dim), command.m
-            passes = tiles * ceil_div(command.k, dim)
+            tiles = ceil_div(command.n, dim)
+            passes = [(command.m, tiles * ceil_div(command.k, dim))]
+        elif ComputeFlag.BY_LINES in command.flags:
+            tiles = ceil_div(command.columns, dim)
+            passes = [(beats, tiles * count) for beats, count in _line_passes(command, dim)]
         else:
             tiles, pixels = ceil_div(command.columns, dim), command.out_height * command.out_width
             steps = command.dilation_y * command.input_row_pitch, command.dilation_x * command.input_pixel_pitch
             window = command.kernel_height, command.kernel_width
-            passes = count_passes(command.kind, command.columns, command.channels, *window, *steps, dim)
-        return Work(passes, pixels, tiles if ComputeFlag.WEIGHT_ZERO_VECTOR in command.flags else 0)
+            passes = [(pixels, count_passes(command.kind, command.columns, command.channels, *window, *steps, dim))]
+        return Work(passes, tiles if ComputeFlag.WEIGHT_ZERO_VECTOR in command.flags else 0)
+
+
+def _line_passes(c: Convolve[int], dim: int) -> list[tuple[int, int]]:
+    after = (c.out_width - 1) * c.stride_x + c.kernel_width - c.pad_left - c.in_width
+    shared = lines.shared_beats(c.kind, dim, c.kernel_width, c.dilation_x, c.pad_left, after)
+    return [
+        (lines.pass_beats(c.out_height, c.out_width, taps, c.stride_x, c.dilation_x, shared), count)
+        for taps, count in lines.passes(c.kind, dim, c.kernel_height, c.kernel_width)
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ from systolab.compiler.ir.bindings import ext, ir
 from systolab.compiler.npu.dialect import records
 from systolab.isa import steps
 from systolab.isa.calls import CALLS, MAX_COUNT, Call, Convolve, Load, Reserve, Store, parameters
-from systolab.isa.machine import Kind, Space
+from systolab.isa.machine import ComputeFlag, Kind, Space
 
 _DEVICE = [Accesses(device=True)]
 _COUNTS = (
@@ -32,6 +32,9 @@ def _faults(op: ir.OpView) -> Iterator[str]:
             yield "needs a positive size"
         case Load(bank=Space.ACCUMULATORS):
             yield "cannot load into the accumulators"
+        case Convolve(channels=int(channels), columns=int(columns)) if ComputeFlag.BY_LINES in command.flags:
+            if command.kind == Kind.DENSE or (channels and columns % channels):
+                yield "goes by lines only if it is not dense, and its columns are a multiple of its channels"
         case Convolve(channels=int(channels), columns=int(columns)) if (
             command.kind != Kind.DENSE and channels != columns
         ):

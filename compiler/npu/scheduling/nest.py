@@ -6,13 +6,13 @@ of each other as the rotation of the buffers allows, so the loops need no softwa
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from systolab.compiler.npu.scheduling.tiles import OutputTile, ReductionTile, Span, Tiles, reach
+from systolab.compiler.npu.scheduling.tiles import OutputTile, Reach, ReductionTile, Span, Tiles, reach
 from systolab.compiler.npu.scheduling.tiling import WHOLE_LAYER, Tiling
 from systolab.isa.calls import Command
 from systolab.isa.machine import Space
-from systolab.isa.numbers import Number
+from systolab.isa.numbers import Number, least, most
 from systolab.isa.step import Step
 
 _EXTRAS = Space.BIASES, Space.SCALES, Space.RESIDUALS
@@ -47,6 +47,15 @@ def run(tiling: Tiling, machine: Machine) -> None:
     repeat(())
 
 
+class _Band(NamedTuple):
+    """A tile's place among those that share a buffer of input."""
+
+    offset: Number
+    """The buffer's. Rows of padding take room in it too."""
+    rows_above: Number
+    """The rows of output that the band's earlier tiles have."""
+
+
 class _Nest:
     """One iteration of the layer's `repeats`."""
 
@@ -63,15 +72,15 @@ class _Nest:
             for y, x in self._pixels():
                 for sweep in [stores] if self.tiling.sweeps == 1 else [[steps] for steps in stores]:
                     for n in self._columns():
-                        self._output_tile(OutputTile(y, x, n), sweep)
+                        self._band(OutputTile(y, x, n), sweep)
         else:
             for n in self._columns():
                 for y, x in self._pixels():
-                    self._output_tile(OutputTile(y, x, n), stores)
+                    self._band(OutputTile(y, x, n), stores)
 
     def _pixels(self) -> Iterator[tuple[Span, Span]]:
         self._hold_across("m")
-        for y in self.machine.cut(self.layer.height.outputs, self.tiling.schedule.m):
+        for y in self.machine.cut(self.layer.height.outputs, self.tiling.band):
             for x in self.machine.cut(self.layer.width.outputs, self.tiling.schedule.x):
                 yield y, x
 
@@ -84,7 +93,16 @@ class _Nest:
             if buffer.held_across == loop:
                 self.held[space] = self.machine.reserve(space, buffer.size * buffer.tiles)
 
-    def _output_tile(self, out_tile: OutputTile, stores: Sequence[Sequence[Step]]) -> None:
+    def _band(self, band: OutputTile, stores: Sequence[Sequence[Step]]) -> None:
+        tiling = self.tiling
+        if tiling.band == tiling.schedule.m:
+            self._output_tile(band, stores)
+            return
+        offset = self.machine.reserve(Space.INPUTS, tiling.buffers[Space.INPUTS].size)
+        for start, size in self.machine.cut(band.y.size, tiling.schedule.m):
+            self._output_tile(band._replace(y=Span(band.y.start + start, size)), stores, _Band(offset, start))
+
+    def _output_tile(self, out_tile: OutputTile, stores: Sequence[Sequence[Step]], band: _Band | None = None) -> None:
         layer, schedule, machine, tiles = self.layer, self.tiling.schedule, self.machine, self.tiles
         sums = machine.reserve(Space.ACCUMULATORS, self.tiling.buffers[Space.ACCUMULATORS].size)
         if self.tiling.counts["k"] is None:
@@ -93,7 +111,7 @@ class _Nest:
         for ky in machine.cut(layer.height.taps, schedule.ky):
             for kx in machine.cut(layer.width.taps, schedule.kx):
                 for c in machine.cut(layer.channels, schedule.k):
-                    self._step(sums, out_tile, ReductionTile(ky, kx, c))
+                    self._step(sums, out_tile, ReductionTile(ky, kx, c), band)
 
         def load_extra(bank: Space, offset: Number) -> None:
             machine.issue(tiles.load_extra(bank, offset, out_tile))
@@ -103,7 +121,7 @@ class _Nest:
         for output_steps in stores:
             machine.issue(tiles.store(output_steps, sums, extras, out_tile))
 
-    def _step(self, sums: Number, out_tile: OutputTile, reduction: ReductionTile) -> None:
+    def _step(self, sums: Number, out_tile: OutputTile, reduction: ReductionTile, band: _Band | None) -> None:
         layer, issue, tiles = self.layer, self.machine.issue, self.tiles
         rows, pixels = reach(layer.height, out_tile.y, reduction.ky), reach(layer.width, out_tile.x, reduction.kx)
 
@@ -117,7 +135,15 @@ class _Nest:
 
         # Weights go first: the input may have to wait for the layer before, and holds up all loads behind it.
         weights = self._fetch(Space.WEIGHTS, out_tile, reduction, load_weights) if layer.weights else 0
-        inputs = self._fetch(Space.INPUTS, out_tile, reduction, load_input)
+        if band is None:
+            inputs = self._fetch(Space.INPUTS, out_tile, reduction, load_input)
+        else:
+            height, pitch = layer.height, self.tiling.row_pitch
+            inputs = band.offset + (band.rows_above * height.stride + rows.padding) * pitch
+            halo = (height.span(1, reduction.ky.size) - height.stride) * least(band.rows_above, 1)
+            kept = least(most(halo - rows.padding, 0), rows.size)
+            fresh = Reach(rows.start + kept, rows.size - kept, 0)
+            issue(tiles.load_input(inputs + kept * pitch, out_tile, reduction, fresh, pixels))
         issue(tiles.compute(sums, inputs, weights, out_tile, reduction, rows, pixels))
 
     def _fetch(

@@ -67,7 +67,8 @@ class Tiles:
         self, offset: Number, out_tile: OutputTile, reduction: ReductionTile, rows: Reach, pixels: Reach
     ) -> Load:
         tiling, source = self.tiling, self.layer.input
-        channels, stride = (reduction.c, source.c) if self.layer.kind == Kind.DENSE else (out_tile.n, source.n)
+        channels = self._channels(out_tile, reduction)
+        stride = source.c if self.layer.kind == Kind.DENSE else source.n
         address = source.address + rows.start * source.y + pixels.start * source.x + channels.start * stride
         if self.layer.input_transposed:
             return _load(Space.INPUTS, offset, address, rows.size, (channels.size, stride, tiling.row_pitch))
@@ -150,7 +151,7 @@ class Tiles:
             out_height=y.size,
             out_width=x.size,
             columns=n.size,
-            channels=c.size if layer.kind == Kind.DENSE else n.size,
+            channels=self._channels(out_tile, reduction).size,
             input=inputs,
             input_row_pitch=tiling.row_pitch,
             input_pixel_pitch=tiling.pixel_pitch,
@@ -199,6 +200,13 @@ class Tiles:
             column_stride=layer.output_bytes,
         )
 
+    def _channels(self, out_tile: OutputTile, reduction: ReductionTile) -> Span:
+        """Those of the input that a tile reads."""
+        if self.layer.kind == Kind.DENSE:
+            return reduction.c
+        multiplier = self.layer.multiplier
+        return out_tile.n if multiplier == 1 else Span(out_tile.n.start // multiplier, out_tile.n.size // multiplier)
+
     def _pitch(self, bank: Space, out_tile: OutputTile) -> Number:
         """From one pixel's values to the next pixel's, in a bank that the output stage reads."""
         if not self._step_operands[bank].varies_by_pixel:
@@ -209,7 +217,8 @@ class Tiles:
     def _compute_flags(self) -> ComputeFlag:
         layer = self.layer
         signs = layer.input_unsigned * ComputeFlag.INPUT_UNSIGNED + layer.weights_unsigned * ComputeFlag.WEIGHT_UNSIGNED
-        return ComputeFlag(signs + bool(layer.weight_zeros) * ComputeFlag.WEIGHT_ZERO_VECTOR)
+        zeros = bool(layer.weight_zeros) * ComputeFlag.WEIGHT_ZERO_VECTOR
+        return ComputeFlag(signs + zeros + self.tiling.by_lines * ComputeFlag.BY_LINES)
 
 
 _Axis = tuple[Number, Number, Number]

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 from systolab.compiler.npu.layer import Axis, Layer
 from systolab.compiler.npu.scheduling.schedule import Schedule
+from systolab.isa import lines
 from systolab.isa.calls import MAX_COUNT
 from systolab.isa.machine import Kind, Size, Space
 from systolab.isa.numbers import Number, at_most, ceil_div, known, round_up
@@ -33,7 +34,8 @@ class Buffer(NamedTuple):
 class Tiling:
     layer: Layer
     schedule: Schedule
-    """The schedule, with each tile size reduced to at most the length of its axis."""
+    """The schedule, with each tile size reduced to at most the length of its axis, and `n` rounded up to whole
+    channels."""
     target: NpuTarget
     counts: dict[str, int | None]
     """The iterations of the loops over pixels (m), columns (n) and the reduction (k), where they are known."""
@@ -47,6 +49,11 @@ class Tiling:
     zeros_offset: int
     """Where the columns' zero points follow a tile of weights."""
     buffers: dict[Space, Buffer]
+    by_lines: bool
+    """Whether the depthwise unit computes it."""
+    band: int
+    """The rows of the output whose input shares one buffer. If they are several tiles, each of these loads only the
+    rows that the tile above it did not."""
 
     @property
     def known_layer(self) -> Layer[int]:
@@ -96,6 +103,8 @@ class Tiling:
             yield f"a tile that is reduced has at most {Size.ROWS_HELD} pixels, and only one unless it has all columns"
         if self.sweeps > 1 and s.order != "mn":
             yield "a row that is reduced in parts needs the order mn"
+        if layer.multiplier > 1 and not self.by_lines:
+            yield "several columns read each channel, which needs a tile that the depthwise unit can take"
         if s.ky > 1 and s.kx != layer.width.taps:
             yield "a tile with several rows of taps needs whole rows"
         reach = [known(layer.height.span(s.m, s.ky)), known(layer.width.span(s.x, s.kx))]
@@ -107,7 +116,8 @@ def tile(layer: Layer, schedule: Schedule, target: NpuTarget) -> Tiling:
     height, width, dim = layer.height, layer.width, target.dim
     lengths = height.outputs, layer.columns, layer.channels, width.outputs, height.taps, width.taps
     wanted = schedule.m, schedule.n, schedule.k, schedule.x, schedule.ky, schedule.kx
-    m, n, k, x, ky, kx = sizes = list(map(at_most, wanted, lengths))
+    m, n, k, x, ky, kx = map(at_most, wanted, lengths)
+    n = round_up(n, layer.multiplier)
     counts = {
         "m": _iterations((height.outputs, m), (width.outputs, x)),
         "n": _iterations((layer.columns, n)),
@@ -115,8 +125,12 @@ def tile(layer: Layer, schedule: Schedule, target: NpuTarget) -> Tiling:
     }
 
     reach = _reach(height, m, ky), _reach(width, x, kx)
-    pixel_pitch = k if layer.kind == Kind.DENSE else n
-    if layer.input_transposed:
+    pixel_pitch = k if layer.kind == Kind.DENSE else n // layer.multiplier
+    fitted = schedule if (m, n, k, x, ky, kx) == wanted else Schedule(m, n, k, x, ky, kx, schedule.order)
+    line_pitch = _line_pitch(layer, fitted, reach, target)
+    if line_pitch:
+        row_pitch, input_size = line_pitch, reach[0] * line_pitch
+    elif layer.input_transposed:
         row_pitch = _congruent(m, 1, dim)
         input_size = k * row_pitch
     else:
@@ -145,8 +159,46 @@ def tile(layer: Layer, schedule: Schedule, target: NpuTarget) -> Tiling:
         uses[Space.RESIDUALS] = (m * x * n, "mn") if layer.residual.varies_by_pixel else (n, "n")
     buffers = {space: _buffer(*use, schedule.order + "k", counts, room[space]) for space, use in uses.items()}
 
-    fitted = schedule if tuple(sizes) == wanted else Schedule(m, n, k, x, ky, kx, schedule.order)
-    return Tiling(layer, fitted, target, counts, reach, pixel_pitch, row_pitch, column_pitch, zeros_offset, buffers)
+    band = m
+    if line_pitch and counts["k"] == 1 and not layer.reductions and all(use != "m" for _, use in uses.values()):
+        band = _band(height, m, ky, room[Space.INPUTS] // 2 // row_pitch)
+    if band > m:
+        buffers[Space.INPUTS] = Buffer(known(height.span(band, ky)) * row_pitch, "mnk")
+
+    pitches = pixel_pitch, row_pitch, column_pitch
+    return Tiling(layer, fitted, target, counts, reach, *pitches, zeros_offset, buffers, bool(line_pitch), band)
+
+
+def _band(axis: Axis, outputs: int, taps: int, room: int) -> int:
+    """The outputs of as many tiles as `room` positions serve, if neighbouring tiles read some of the same ones."""
+    window = known(axis.span(1, taps))
+    tiles = ((room - window) // axis.stride + 1) // outputs
+    if window <= axis.stride or tiles < 2:
+        return outputs
+    if isinstance(axis.outputs, int):
+        count = ceil_div(axis.outputs, outputs)
+        tiles = ceil_div(count, ceil_div(count, tiles))
+    return tiles * outputs
+
+
+def line_cycles(layer: Layer, s: Schedule, dim: int, shared: int = 0) -> int:
+    """The depthwise unit's cycles for one tile. A pass takes at least `dim`, to load the next weights."""
+    return ceil_div(s.n, dim) * sum(
+        count * max(lines.pass_beats(s.m, s.x, taps, layer.width.stride, layer.width.dilation, shared), dim)
+        for taps, count in lines.passes(layer.kind, dim, s.ky, s.kx)
+    )
+
+
+def _line_pitch(layer: Layer, s: Schedule, reach: tuple[int, int], target: NpuTarget) -> int | None:
+    """The input's row pitch for the depthwise unit, if that can take the tile and is faster than the array alone."""
+    if layer.kind == Kind.DENSE or not target.depthwise_unit or s.kx * s.n > MAX_COUNT:
+        return None
+    dim, taps, row = target.dim, s.ky * s.kx, reach[1] * (s.n // layer.multiplier)
+    passes = taps * ceil_div(s.n, dim) if layer.kind == Kind.MAX else ceil_div(taps * s.n, dim)
+    if layer.multiplier == 1 and line_cycles(layer, s, dim) >= passes * max(s.m * s.x, dim):
+        return None
+    pitch = lines.line_pitch(row, layer.height.dilation, dim) if s.ky > 1 else row
+    return pitch if pitch and reach[0] * pitch <= target.input_bank_bytes else None
 
 
 def _buffer(size: int, depends_on: str, loops: str, counts: dict[str, int | None], room: int) -> Buffer:

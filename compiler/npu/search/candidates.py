@@ -6,6 +6,7 @@ the others.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import lcm
 
 from systolab.compiler.npu.layer import Layer
 from systolab.compiler.npu.scheduling.schedule import ORDERS, Schedule
@@ -19,7 +20,10 @@ from systolab.target.npu import NpuTarget
 def output_tiles(shape: Layer[int], target: NpuTarget) -> Iterator[Schedule]:
     """A schedule for each size of output tile that fits the accumulators and the output stage's banks."""
     room, dim = target.capacities, target.dim
-    for n in _cuts(shape.columns, dim, min(room[Space.SCALES] // 4, MAX_COUNT // 2)):
+    widest = min(room[Space.SCALES] // 4, MAX_COUNT // 2)
+    # A tile has all the columns of its channels. It fills whole vectors too, unless that makes it too wide.
+    units = lcm(dim, shape.multiplier), max(dim // shape.multiplier, 1) * shape.multiplier
+    for n in dict.fromkeys(n for unit in units for n in _cuts(shape.columns, unit, widest)):
         vectors = ceil_div(n, dim)
         most = room[Space.ACCUMULATORS] // vectors
         if shape.reductions:

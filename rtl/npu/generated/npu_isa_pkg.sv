@@ -12,6 +12,9 @@ package npu_isa_pkg;
   localparam int unsigned BASES = 16;  // A region of main memory names one of this many base registers.
   localparam int unsigned BURST_BEATS = 16;  // No AXI burst is longer.
   localparam int unsigned ACCUMULATOR_BANKS = 4;  // The accumulators are this many SRAMs, each with a range of consecutive addresses.
+  localparam int unsigned LINES = 3;  // The depthwise unit reads this many rows of a window at once, or dim if that is less.
+  localparam int unsigned INPUT_WAYS = 4;  // With the depthwise unit, the input bank has this many times dim lanes.
+  localparam int unsigned MOST_SHARED_BEATS = 7;  // The depthwise unit reads up to this much padding only once, where it lies between two rows of pixels.
   localparam int unsigned BANK_CYCLES = 2;  // A bank's data follows its read by this many cycles.
   localparam int unsigned ROWS_HELD = 32;  // The row unit keeps an offset and a factor for this many pixels of a store.
   localparam int unsigned OPERAND_LIMIT = 130560;  // The output stage's second multipliers take values up to this, of either sign: 18 bits, less a zero point.
@@ -33,11 +36,12 @@ package npu_isa_pkg;
   } engine_e;
 
   // The bits of the parameter UNITS.
-  typedef logic [3:0] units_t;
+  typedef logic [4:0] units_t;
   localparam int unsigned TABLE_UNIT = 0;  // any function of a byte, from a table
   localparam int unsigned PRODUCT_UNIT = 1;  // products of two tensors
   localparam int unsigned ROW_UNIT = 2;  // maxima, sums and exponentials along rows, for softmax and normalization
   localparam int unsigned FIXED_POINT_UNIT = 3;  // rescaling by an integer multiplier and a shift, as TFLite and TOSA do
+  localparam int unsigned DEPTHWISE_UNIT = 4;  // depthwise convolutions and pools at many taps a cycle
 
   localparam int unsigned BANKS = 5;
   typedef enum logic [2:0] {
@@ -86,7 +90,7 @@ package npu_isa_pkg;
 
   typedef enum logic [2:0] {
     NO_ERROR = 0,
-    BAD_COMMAND = 1,  // an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be, steps that do not go together or that this npu lacks, or a store whose region of memory differs in size from its results
+    BAD_COMMAND = 1,  // an opcode that is not this engine's, a count of zero, a pitch or an address that is not aligned as it must be, steps that do not go together, a unit that this npu lacks, or a store whose region of memory differs in size from its results
     OUT_OF_RANGE = 2,  // an access beyond the end of a bank or of the accumulators
     READ_ERROR = 3,  // memory answered a load or a fetch with an error
     WRITE_ERROR = 4,  // memory answered a store with an error
@@ -370,11 +374,12 @@ package npu_isa_pkg;
   localparam int unsigned INPUT_UNSIGNED = 1;  // the inputs and their zero point are u8, not i8
   localparam int unsigned WEIGHT_UNSIGNED = 2;  // the weights and their zero points are u8, not i8
   localparam int unsigned WEIGHT_ZERO_VECTOR = 3;  // the weights' zero point is an address in the weight bank, where each column has a byte
+  localparam int unsigned BY_LINES = 4;  // use the depthwise unit, which gives the same sums in fewer cycles. The kind must not be dense, and a window's rows must lie dim bytes apart, modulo 4 * dim
 
   typedef struct packed {
     count_t [1:0] waits;  // How many commands each other engine must have completed, starting with the next engine. Marks do not count.
     count_t accumulator;  // The first vector of sums.
-    logic [7:0] flags;  // A load's bank, or the flags of a compute command or a mark.
+    logic [7:0] flags;  // A load's bank, or the flags of a compute command or a mark. The bits above BY_LINES count the beats of padding that two rows of pixels share.
     logic extended;  // Whether the command's bits beyond its slot are those of the latest extension.
     opcode_e opcode;
   } header_t;
@@ -400,6 +405,7 @@ package npu_isa_pkg;
   } load_command_t;
 
   typedef struct packed {
+    count_t extra_columns;  // With BY_LINES, how many columns besides the first read each channel.
     logic [7:0] input_zero;
     offset_t weight_zero;
     offset_t weight_column_pitch;
@@ -422,7 +428,7 @@ package npu_isa_pkg;
     count_t kernel_width;
     count_t out_height;
     count_t out_width;
-    count_t channels;
+    count_t channels;  // With BY_LINES, the weights' pitch from one row of taps to the next.
     count_t columns;
     header_t header;
   } compute_command_t;

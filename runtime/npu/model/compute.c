@@ -16,12 +16,15 @@ static enum npu_kind kind_of(const struct npu_compute_command *command) {
   return command->header.opcode - NPU_OP_DENSE;
 }
 
+static bool by_lines(const struct npu_compute_command *command) { return command->header.flags & NPU_BY_LINES; }
+
 static bool read_weights(struct npu_memories *memories, const struct npu_compute_command *command, struct tap *tap) {
   int is_unsigned = command->header.flags & NPU_WEIGHT_UNSIGNED;
   uint8_t common_zero = (uint8_t)command->weight_zero;
   for (uint32_t row = 0; row < tap->rows; row++) {
     int16_t *weights = &tap->weights[(size_t)row * npu_model_lanes(command->columns)];
     uint32_t start = command->weights + (tap->index * tap->rows + row) * command->weight_row_pitch;
+    if (by_lines(command)) start = command->weights + tap->y * command->channels + tap->x * command->weight_row_pitch;
     for (uint32_t n = 0; n < command->columns; n++) {
       if (kind_of(command) >= NPU_SUM) {
         weights[n] = 1;
@@ -55,7 +58,8 @@ static void apply_tap(const struct npu_compute_command *command, const struct ta
   }
   bool first = tap->index == 0 && !(command->header.flags & NPU_ACCUMULATE);
   for (size_t n = 0; n < lanes; n++) {
-    int32_t input = pixel && n < command->columns ? npu_model_extend(pixel[n], is_unsigned) - zero : 0;
+    size_t channel = command->extra_columns ? n / (command->extra_columns + 1u) : n;
+    int32_t input = pixel && n < command->columns ? npu_model_extend(pixel[channel], is_unsigned) - zero : 0;
     if (kind_of(command) != NPU_MAX)
       sums[n] += (uint32_t)(input * tap->weights[n]);
     else if (first || input > (int32_t)sums[n])
@@ -65,7 +69,8 @@ static void apply_tap(const struct npu_compute_command *command, const struct ta
 
 static bool run_tap(struct npu_memories *memories, const struct npu_compute_command *command, struct tap *tap) {
   if (!read_weights(memories, command, tap)) return false;
-  uint32_t channels = kind_of(command) == NPU_DENSE ? command->channels : command->columns;
+  uint32_t channels = kind_of(command) == NPU_DENSE ? command->channels
+                                                    : (command->columns - 1u) / (command->extra_columns + 1u) + 1;
   uint32_t corner = command->origin + tap->y * command->tap_y_step + tap->x * command->tap_x_step;
   uint32_t *sums = &memories->sums[command->header.accumulator * NPU_DIM];
 
@@ -84,11 +89,17 @@ static bool run_tap(struct npu_memories *memories, const struct npu_compute_comm
   return true;
 }
 
+static bool lines_are_legal(const struct npu_compute_command *command) {
+  if (!by_lines(command)) return command->channels && !command->extra_columns;
+  return NPU_UNITS & NPU_UNIT_DEPTHWISE && kind_of(command) != NPU_DENSE &&
+         (command->kernel_height == 1 || command->tap_y_step % (NPU_INPUT_WAYS * NPU_DIM) == NPU_DIM);
+}
+
 enum npu_error npu_model_compute(struct npu_memories *memories, const union npu_command *any) {
   const struct npu_compute_command *command = &any->compute;
   if (command->header.opcode < NPU_OP_DENSE || command->header.opcode > NPU_OP_MAX ||
       command->weight_column_pitch % NPU_DIM != 1 ||
-      !command->columns || !command->channels || !command->out_width || !command->out_height ||
+      !command->columns || !lines_are_legal(command) || !command->out_width || !command->out_height ||
       !command->kernel_width || !command->kernel_height)
     return NPU_BAD_COMMAND;
 

@@ -86,13 +86,14 @@ class Window:
         return windows[(slice(None),) * axis + (slice(None, None, self.stride), ..., slice(None, None, self.dilation))]
 
 
-def add_convolution(p, *, any_layout=False, dynamic=False):
+def add_convolution(p, *, any_layout=False, dynamic=False, style=None, windows=None, side=12):
     """Dense, grouped, depthwise or a plain matmul, with any signs, zero points, initial values and epilogue."""
-    style = p.rng.choice(["dense", "dense", "grouped", "depthwise", "matmul"])
-    rows, pixels = (Window(), Window()) if style == "matmul" else (Window.random(p), Window.random(p))
-    groups = {"grouped": p.between(2, 3), "depthwise": p.between(2, 40)}.get(style, 1)
+    style = style or p.rng.choice(["dense", "dense", "grouped", "depthwise", "multiplier", "matmul"])
+    rows, pixels = windows or ((Window(), Window()) if style == "matmul" else (Window.random(p), Window.random(p)))
+    groups = {"grouped": p.between(2, 3), "depthwise": p.between(2, 40), "multiplier": p.between(2, 20)}.get(style, 1)
     channels, filters = (1, 1) if style == "depthwise" else (p.between(1, 40 // groups), p.between(1, 40 // groups))
-    image = integers(p.rng, (p.between(1, 2), rows.length(p, 12), pixels.length(p, 12), groups, channels))
+    channels, filters = (1, p.between(2, 5)) if style == "multiplier" else (channels, filters)
+    image = integers(p.rng, (p.between(1, 2), rows.length(p, side), pixels.length(p, side), groups, channels))
     weights = integers(p.rng, (rows.size, pixels.size, channels, groups, filters))
     unsigned = p.chance(), p.chance()
     image_zero = integers(p.rng, ()) * np.int8(p.chance())

@@ -91,7 +91,7 @@ def test_code_does_not_grow_with_the_matrices():
 
 def test_an_estimate_that_is_too_low_hides_no_better_schedule():
     source = Convolution(112, 112, 64, None, padding=1).source()
-    settings = {"scratchpad_kib": 16, "accumulator_kib": 16, "bus_bits": 64}
+    settings = {"scratchpad_kib": 16, "accumulator_kib": 16, "bus_bits": 64, "depthwise_unit": False}
     report = systolab.estimate(source, "npu", settings=settings)
     assert report.predicted_cycles < 1.03 * report.predicted_counters["busy"]
 

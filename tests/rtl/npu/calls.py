@@ -10,7 +10,7 @@ from tests.rtl.npu import output_steps
 
 INPUTS, WEIGHTS, BIASES, SCALES, RESIDUALS = BANK_DIVISORS
 DENSE, DEPTHWISE, SUM, MAX = Kind
-ACCUMULATE, INPUT_UNSIGNED, WEIGHT_UNSIGNED, WEIGHT_ZERO_VECTOR = ComputeFlag
+ACCUMULATE, INPUT_UNSIGNED, WEIGHT_UNSIGNED, WEIGHT_ZERO_VECTOR, BY_LINES = ComputeFlag
 BIAS, SCALE_VECTOR, RESIDUAL_UNSIGNED = 1, 2, 4
 """The flags of `npu_store` and its kin, which name the steps for their caller."""
 
@@ -208,6 +208,8 @@ class Convolve(Call):
     def apply(self, machine):
         windows = self.windows(machine)
         pixels, taps, channels = windows.shape
+        if self.kind != DENSE:
+            windows = windows.repeat(self.columns // channels, axis=2)
         if self.kind == MAX:
             return _accumulate(machine, self, windows.max(axis=1), np.maximum)
         if self.kind == SUM:

@@ -51,6 +51,7 @@ FAULTS = [
     Fault("compute opcode", COMPUTE, "header.opcode", 0, BAD_COMMAND),
     Fault("compute columns", COMPUTE, "columns", 0, BAD_COMMAND),
     Fault("compute column pitch", COMPUTE, "weight_column_pitch", 2, BAD_COMMAND),
+    Fault("compute dense by lines", COMPUTE, "header.flags", calls.BY_LINES, BAD_COMMAND),
     Fault("compute accumulator", COMPUTE, "header.accumulator", 1 << 15, OUT_OF_RANGE),
     Fault("compute inputs", COMPUTE, "origin", 1 << 23, OUT_OF_RANGE),
     Fault("compute weights", COMPUTE, "weights", 1 << 23, OUT_OF_RANGE),

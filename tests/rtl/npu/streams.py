@@ -129,12 +129,21 @@ class Stream:
     def _convolve(self):
         kind, flags, columns = self.one_of(0, 0, 1, 2, 3), self.int(0, 15), self._count()
         channels = self._count() if kind == calls.DENSE else columns
+        by_lines = kind != calls.DENSE and Unit.DEPTHWISE in self.units and self.int(0, 2) > 0
         ranges = {"out_height": 4, "out_width": 6, "in_height": 7, "in_width": 7, "kernel_height": 3, "kernel_width": 4}
         ranges |= {"stride_y": 3, "stride_x": 3, "dilation_y": 2, "dilation_x": 2}
         shape = {name: self.int(1, most) for name, most in ranges.items()}
+        if by_lines:
+            flags, columns = flags | calls.BY_LINES, channels * self.one_of(1, 1, self.int(2, 5))
+            shape |= self.one_of({}, self._large_window(), self._padded_rows(shape))
+        pad_left = shape.pop("pad_left", self.int(-1, 2))
         pixel = channels + self.one_of(0, 0, self.int(0, self.dim))
         row = shape["in_width"] * pixel
         row += self.one_of(0, (shape["kernel_width"] * channels - row) % self.dim)
+        if by_lines and shape["kernel_height"] > 1:
+            period = Size.INPUT_WAYS * self.dim
+            pitches = (pitch for pitch in range(row, row + period) if pitch * shape["dilation_y"] % period == self.dim)
+            row = next(pitches)
         taps = shape["kernel_height"] * shape["kernel_width"]
         weights = self._matrix(WEIGHTS, taps * channels if kind == calls.DENSE else taps, columns)
         input_zero, weight_zero = self._zeros(flags, columns)
@@ -150,10 +159,22 @@ class Stream:
             input_zero=input_zero,
             weight_zero=weight_zero,
             pad_top=self.int(-1, 2),
-            pad_left=self.int(-1, 2),
+            pad_left=pad_left,
             **dict(zip(("weights", "weight_row_pitch", "weight_column_pitch"), weights, strict=True)),
             **shape,
         )
+
+    def _large_window(self):
+        """More taps than a pass of the depthwise unit holds."""
+        sizes = {"kernel_height": self.int(1, 7), "kernel_width": self.int(1, 12), "in_width": self.int(1, 14)}
+        return sizes | {"stride_x": self.int(0, 7), "dilation_x": self.one_of(1, self.int(0, 3))}
+
+    def _padded_rows(self, shape):
+        """Padding on both sides, which the depthwise unit shares between two rows of pixels."""
+        taps, stride = self.int(2, max(self.dim // 3, 2)), self.int(1, 2)
+        before, after = self.int(1, taps), self.int(1, taps)
+        width = max((shape["out_width"] - 1) * stride + taps - before - after, 1)
+        return {"kernel_width": taps, "stride_x": stride, "dilation_x": 1, "in_width": width, "pad_left": before}
 
     def _clamp(self, prefix=""):
         unsigned = self.int(0, 1)

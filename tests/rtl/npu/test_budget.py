@@ -20,6 +20,8 @@ def storage_bytes(folder):
     bits = {True: 0, False: 0}
     for name, cell in json.loads((folder / "netlist.json").read_text())["modules"]["npu"]["cells"].items():
         if cell["type"] == "$mem_v2":
+            if not int(cell["parameters"]["WR_PORTS"], 2):
+                continue  # A table of constants is logic: it holds no data.
             bits["i_sram" in name] += int(cell["parameters"]["SIZE"], 2) * int(cell["parameters"]["WIDTH"], 2)
         elif "dff" in cell["type"]:
             bits[False] += len(cell["connections"]["Q"])

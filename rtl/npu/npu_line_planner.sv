@@ -1,0 +1,117 @@
+// The steps of a command that uses the depthwise unit, for one tile of columns. npu_pass_planner takes them in place
+// of its own.
+//
+// A pass holds up to TAPS neighbouring taps of each of up to LINES rows of the window, which are called lines. Passes
+// go down the window first, and then to the right. A pass's steps go through its lines from the top, and through each
+// line's taps from the right, which is the order in which systolic_array wants their weights.
+module npu_line_planner
+  import npu_isa_pkg::*, npu_pkg::*;
+#(
+    parameter int unsigned DIM = 16
+) (
+    input logic clk_i,
+
+    input compute_command_t command_i,
+    input logic             takes_command_i,  // with `restarts_i`: the next tile is a command's first
+    input logic             restarts_i,       // the next step is a tile's first
+    input logic             steps_i,
+    input logic             ends_pass_i,
+    input logic             has_next_column_i,
+
+    // The step. Addresses count from the tile's first.
+    output logic    multiplies_o,  // its row of the array holds a tap
+    output offset_t weights_o,
+    output line_t   line_o,
+    output tap_t    tap_o,         // the leftmost of its line
+
+    // The pass, in its last step.
+    output logic                 ends_tile_o,
+    output beat_t                taps_o,
+    output logic [$clog2(DIM):0] channels_o,  // from the tile's first channel to the next tile's
+
+    output logic [DIM-1:0][$clog2(DIM)-1:0] picks_o  // once the pass has ended: the channel that each column reads
+);
+  localparam int unsigned HELD = lines_held(DIM), TAPS = DIM / HELD;
+
+  logic takes_max, ends_line, is_bottom_q;
+  beat_t tap_q, most_taps;
+  count_t row_q, top_row_q, left_tap_q, taps_left, x_q, y_q;
+  offset_t offset_q, top_offset_q, weights_q, top_weights_q;
+
+  // The array can add, but not compare. npu_line_stage gives it the largest of the lines as the first.
+  assign takes_max = command_i.header.opcode == OP_MAX;
+  assign most_taps = takes_max ? 1 : beat_t'(TAPS);
+  assign taps_left = command_i.kernel_width - left_tap_q;
+  assign ends_line = tap_q == '0 && 32'(line_o) < HELD;
+
+  assign tap_o = '{
+          used: 32'(line_o) < HELD && row_q < command_i.kernel_height,
+          y: command_i.first_y + y_q,
+          x: command_i.first_x + x_q,
+          offset: offset_q
+      };
+  assign multiplies_o = tap_o.used && (takes_max ? line_o == '0 && tap_q == '0 : count_t'(tap_q) < taps_left);
+  assign weights_o = weights_q + times(command_i.weight_row_pitch, 32'(tap_q), $clog2(TAPS));
+
+  function automatic offset_t across_pass(offset_t pitch);
+    return takes_max ? pitch : times(pitch, TAPS, $bits(beat_t));
+  endfunction
+
+  always_ff @(posedge clk_i) begin
+    if (steps_i) begin
+      // A pass has at least two steps, so these are ready for its last.
+      automatic logic is_bottom = command_i.kernel_height - top_row_q <= count_t'(HELD);
+      is_bottom_q <= is_bottom;
+      ends_tile_o <= is_bottom && taps_left <= count_t'(most_taps);
+      taps_o      <= taps_left < count_t'(most_taps) ? beat_t'(taps_left) : most_taps;
+
+      tap_q <= ends_line || ends_pass_i ? beat_t'(TAPS - 1) : tap_q - 1'b1;
+      if (ends_line) begin
+        line_o    <= line_o + 1'b1;
+        row_q     <= row_q + count_t'(tap_o.used);
+        y_q       <= y_q + command_i.dilation_y;
+        offset_q  <= offset_q + command_i.tap_y_step;
+        weights_q <= weights_q + offset_t'(command_i.channels);
+      end
+      if (ends_pass_i) begin
+        line_o    <= '0;
+        top_row_q <= top_row_q + count_t'(HELD);
+        if (is_bottom_q) begin
+          {row_q, top_row_q, y_q}    <= '0;
+          left_tap_q                 <= left_tap_q + count_t'(most_taps);
+          x_q                        <= x_q + count_t'(across_pass(offset_t'(command_i.dilation_x)));
+          {offset_q, top_offset_q}   <= {2{top_offset_q + across_pass(command_i.tap_x_step)}};
+          {weights_q, top_weights_q} <= {2{top_weights_q + across_pass(command_i.weight_row_pitch)}};
+        end
+      end
+    end
+    if (restarts_i) begin
+      {line_o, row_q, top_row_q, left_tap_q, x_q, y_q, offset_q, top_offset_q, weights_q, top_weights_q} <= '0;
+      tap_q <= beat_t'(TAPS - 1);
+    end
+  end
+
+  // Each step also finds one column's channel. A channel serves 1 + `extra_columns` columns, which may lie in two tiles.
+  logic [$clog2(DIM)-1:0] pick_q;
+  count_t served_q, served_before_q, served;
+  logic ends_channel;
+
+  assign ends_channel = served_q == command_i.extra_columns;
+  assign served       = ends_channel ? '0 : served_q + 1'b1;
+  assign channels_o   = $bits(channels_o)'(pick_q) + $bits(channels_o)'(ends_channel);
+
+  always_ff @(posedge clk_i) begin
+    if (steps_i) begin
+      picks_o <= {pick_q, picks_o[DIM-1:1]};
+      if (has_next_column_i) {pick_q, served_q} <= {channels_o[$clog2(DIM)-1:0], served};
+      if (ends_pass_i) {pick_q, served_q} <= {$bits(pick_q)'(0), served_before_q};
+    end
+    if (restarts_i) begin
+      pick_q <= '0;
+      {served_q, served_before_q} <= {2{takes_command_i ? '0 : served}};
+    end
+  end
+
+  logic unused;
+  assign unused = ^command_i;
+endmodule
