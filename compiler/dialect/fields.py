@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.query import element_type, integer_range, static_shape
+from systolab.compiler.ir.query import element_type, integer_range, rank, shaped_type, static_shape
 
 
 class View(Protocol):
@@ -41,3 +41,12 @@ def zero_point_faults(name: str, zero_point: int, unsigned: bool) -> Iterator[st
     least, most = integer_range(8, unsigned)
     if not least <= zero_point <= most:
         yield f"needs the zero point of {name} to be {least} to {most}, but it is {zero_point}"
+
+
+def broadcast_shape(a: ir.Value, b: ir.Value) -> list[int]:
+    return [n if m == 1 else m for m, n in zip(shaped_type(a).shape, shaped_type(b).shape, strict=True)]
+
+
+def broadcast_faults(a: ir.Value, b: ir.Value) -> Iterator[str]:
+    if rank(a) != rank(b) or broadcast_shape(a, b) != broadcast_shape(b, a):
+        yield f"needs a and b to have one rank and to broadcast, but they are {a.type} and {b.type}"

@@ -1,4 +1,4 @@
-"""`standalone.rescale`: scaling by an integer multiplier and a shift, as TFLite and TOSA do it."""
+"""The arithmetic of TFLite and TOSA: `standalone.rescale` by a multiplier and a shift, and `wide_product`."""
 
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
@@ -7,8 +7,16 @@ from typing import Any
 import numpy as np
 
 from systolab.compiler.dialect.base import Standalone, verifier
-from systolab.compiler.dialect.fields import integers
-from systolab.compiler.dialect.quantized import Clamp
+from systolab.compiler.dialect.fields import (
+    array_faults,
+    broadcast_faults,
+    broadcast_shape,
+    integers,
+    tensor_faults,
+    view_faults,
+    zero_point_faults,
+)
+from systolab.compiler.dialect.quantized import Centred, Clamp
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ext, ir
 from systolab.compiler.ir.query import bits, element_type, integer_range, shaped_type, static_shape
@@ -46,6 +54,22 @@ class RescaleOp(Standalone.Operation, name="rescale", traits=[ext.Pure]):
         yield from rescale.faults()
         if self.output.type != rescale.result_type():
             yield f"needs its result to be {rescale.result_type()}, but it is {self.output.type}"
+
+
+class WideProductOp(Standalone.Operation, name="wide_product", traits=[ext.Pure]):
+    """`(a - za)·(b - zb)` in i32, for two tensors of bytes that have one rank and broadcast. See `WideProduct`."""
+
+    output: ext.Result[Any]
+    a: ext.Operand[ir.RankedTensorType]
+    b: ext.Operand[ir.RankedTensorType]
+    a_terms: Any
+    """`array<i64: whether unsigned, zero point>`, as is `b_terms`."""
+    b_terms: Any
+
+    @verifier
+    def verify_region_invariants(self) -> Iterator[str]:
+        yield from array_faults(self, a_terms=2, b_terms=2)
+        yield from view_faults(self, WideProduct.of(self))
 
 
 @dataclass(frozen=True)
@@ -147,3 +171,31 @@ class Rescale:
         if len(self.scaling.shifts) not in (1, *self.shape[-1:]):
             yield "needs one multiplier, or one for each position of the last axis"
         yield from self.clamp.faults() if self.clamp else ()
+
+
+@dataclass(frozen=True)
+class WideProduct:
+    a: Centred
+    b: Centred
+
+    @staticmethod
+    def of(op: WideProductOp) -> "WideProduct":
+        a, b = (Centred(x, bool(terms[0]), terms[1]) for x, terms in ((op.a, op.a_terms), (op.b, op.b_terms)))
+        return WideProduct(a, b)
+
+    def emit(self) -> ir.Value:
+        terms = [integers(side.unsigned, side.zero_point) for side in (self.a, self.b)]
+        return WideProductOp(self.result_type(), self.a.tensor, self.b.tensor, *terms).output
+
+    @property
+    def shape(self) -> list[int]:
+        return broadcast_shape(self.a.tensor, self.b.tensor)
+
+    def result_type(self) -> ir.Type:
+        return build.tensor_type(self.shape, build.integer(32))
+
+    def faults(self) -> Iterator[str]:
+        for name, side in (("a", self.a), ("b", self.b)):
+            yield from tensor_faults(name, side.tensor, "i8")
+            yield from zero_point_faults(name, side.zero_point, side.unsigned)
+        yield from broadcast_faults(self.a.tensor, self.b.tensor)

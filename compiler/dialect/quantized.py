@@ -11,7 +11,15 @@ from dataclasses import astuple, dataclass
 from typing import Any, Literal, cast
 
 from systolab.compiler.dialect.base import Standalone, verifier
-from systolab.compiler.dialect.fields import array_faults, integers, tensor_faults, view_faults, zero_point_faults
+from systolab.compiler.dialect.fields import (
+    array_faults,
+    broadcast_faults,
+    broadcast_shape,
+    integers,
+    tensor_faults,
+    view_faults,
+    zero_point_faults,
+)
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ext, ir
 from systolab.compiler.ir.query import integer_range, rank, shaped_type, static_shape
@@ -190,7 +198,7 @@ class QuantizedAdd:
 
     @property
     def shape(self) -> list[int]:
-        return _broadcast(self.a.tensor, self.b.tensor)
+        return broadcast_shape(self.a.tensor, self.b.tensor)
 
     def result_type(self) -> ir.Type:
         return build.tensor_type(self.shape, build.integer(8))
@@ -201,7 +209,7 @@ class QuantizedAdd:
             yield from zero_point_faults(name, side.zero_point, side.unsigned)
             if not 0 <= side.factor <= MAX_FACTOR:
                 yield f"needs the factor of {name} to be 0 to {MAX_FACTOR}, but it is {side.factor}"
-        yield from _broadcast_faults(self.a.tensor, self.b.tensor)
+        yield from broadcast_faults(self.a.tensor, self.b.tensor)
         if not 1 <= self.shift <= MAX_SHIFT:
             yield f"needs a shift of 1 to {MAX_SHIFT}, but it is {self.shift}"
         yield from self.clamp.faults()
@@ -247,7 +255,7 @@ class QuantizedMul:
 
     @property
     def shape(self) -> list[int]:
-        return _broadcast(self.a.tensor, self.b.tensor)
+        return broadcast_shape(self.a.tensor, self.b.tensor)
 
     def result_type(self) -> ir.Type:
         return build.tensor_type(self.shape, build.integer(8))
@@ -256,7 +264,7 @@ class QuantizedMul:
         for name, side in (("a", self.a), ("b", self.b)):
             yield from tensor_faults(name, side.tensor, "i8")
             yield from zero_point_faults(name, side.zero_point, side.unsigned)
-        yield from _broadcast_faults(self.a.tensor, self.b.tensor)
+        yield from broadcast_faults(self.a.tensor, self.b.tensor)
         if not math.isfinite(self.scale):
             yield f"needs a finite scale, but it is {self.scale}"
         if not 1 <= self.shift <= MAX_SHIFT:
@@ -311,6 +319,11 @@ class Window:
         """How many windows fit on an axis of this length, with its padding."""
         return (self.before + length + self.after - self.span) // self.stride + 1
 
+    def taps_inside(self, length: int) -> list[int]:
+        """For each window, how many of its taps lie on the axis and not in its padding."""
+        starts = (output * self.stride - self.before for output in range(self.count(length)))
+        return [sum(0 <= tap < length for tap in range(start, start + self.span, self.dilation)) for start in starts]
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -353,12 +366,3 @@ class Pool:
                 yield "needs positive sizes, strides and dilations, and no negative padding"
             if window.count(length) < 1:
                 yield "has a window that is larger than its padded image"
-
-
-def _broadcast(a: ir.Value, b: ir.Value) -> list[int]:
-    return [n if m == 1 else m for m, n in zip(shaped_type(a).shape, shaped_type(b).shape, strict=True)]
-
-
-def _broadcast_faults(a: ir.Value, b: ir.Value) -> Iterator[str]:
-    if rank(a) != rank(b) or _broadcast(a, b) != _broadcast(b, a):
-        yield f"needs a and b to have one rank and to broadcast, but they are {a.type} and {b.type}"

@@ -1,13 +1,12 @@
-"""`standalone.rescale` on the host, in 64-bit arithmetic."""
+"""`standalone.rescale` and `standalone.wide_product` on the host."""
 
 import numpy as np
 
-from systolab.compiler.dialect.fixed_point import Rescale
+from systolab.compiler.dialect.fixed_point import Rescale, WideProduct
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir
 from systolab.compiler.ir.constants import tensor_constant
-from systolab.compiler.ir.indexing import Access, access
-from systolab.compiler.ir.query import shaped_type
+from systolab.compiler.ir.indexing import access
 
 
 def lower_rescale(op: Rescale) -> ir.Value:
@@ -40,13 +39,17 @@ def lower_rescale(op: Rescale) -> ir.Value:
         x = arith.minsi(arith.maxsi(x, build.scalar(i32, low - zero_point)), build.scalar(i32, high - zero_point))
         return build.cast(arith.addi(x, build.scalar(i32, zero_point)), 8)
 
-    operands = [_broadcast(value, op.shape) for value in (op.input, op.addend) if value is not None]
+    operands = [build.repeated(value, op.shape) for value in (op.input, op.addend) if value is not None]
     return build.tabulate(op.shape, build.integer(8 if op.clamp else 32), parameters + operands, compute)
 
 
-def _broadcast(value: ir.Value, shape: tuple[int, ...]) -> tuple[ir.Value, Access]:
-    own = shaped_type(value).shape
-    axes = [axis for axis, length in enumerate(shape) if own[axis] == length]
-    if len(axes) < len(shape):
-        value = build.expanded(build.collapsed(value, [own]), [[shape[axis] for axis in axes]])
-    return value, access(axes)
+def lower_wide_product(op: WideProduct) -> ir.Value:
+    i32 = build.integer(32)
+
+    def compute(a: ir.Value, b: ir.Value) -> ir.Value:
+        sides = (a, op.a), (b, op.b)
+        return arith.muli(
+            *(arith.subi(build.cast(x, 32, s.unsigned), build.scalar(i32, s.zero_point)) for x, s in sides)
+        )
+
+    return build.tabulate(op.shape, i32, [build.repeated(side.tensor, op.shape) for side in (op.a, op.b)], compute)

@@ -6,7 +6,7 @@ Sizes are `int` where they are known and values where they are not, so one code 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from systolab.compiler.ir.bindings import arith, ir, linalg_interfaces, memref, tensor
-from systolab.compiler.ir.indexing import Access, identity, loops_in, to_map
+from systolab.compiler.ir.indexing import Access, access, identity, loops_in, to_map
 from systolab.compiler.ir.query import Size, bits, element_type, shaped_type, static_shape
 
 
@@ -148,6 +148,19 @@ def expanded(value: ir.Value, groups: Sequence[Sequence[Size]]) -> ir.Value:
     value = _reshaped(value, present, _runs_with_units(groups))
     flat = [length for group in groups for length in group]
     return _reshaped(value, flat, _runs([len(group) for group in groups if group]))
+
+
+def reshaped(value: ir.Value, shape: Sequence[int]) -> ir.Value:
+    """A tensor of static shape, with its elements in the same order in another shape."""
+    if list(shape) == shaped_type(value).shape:
+        return value
+    return expanded(collapsed(value, [shaped_type(value).shape]), [shape])
+
+
+def repeated(value: ir.Value, shape: Sequence[int]) -> tuple[ir.Value, Access]:
+    """An input of `tabulate` that has the rank of `shape`, and repeats along the axes in which it is shorter."""
+    axes = [axis for axis, length in enumerate(shaped_type(value).shape) if length == shape[axis]]
+    return reshaped(value, [shape[axis] for axis in axes]), access(axes)
 
 
 def sliced(

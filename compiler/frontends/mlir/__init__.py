@@ -6,6 +6,7 @@ from systolab.compiler.frontends.base import Imported, Request
 from systolab.compiler.frontends.mlir import dialects, layouts, linking
 from systolab.compiler.frontends.mlir.entry import choose_entry, signature_of
 from systolab.compiler.frontends.mlir.extended import parse_extended
+from systolab.compiler.frontends.mlir.sizes import fix_sizes
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.origin import Origin, origin_of
 
@@ -18,6 +19,7 @@ def load(data: bytes, name: str, request: Request) -> Imported:
     _note_origins(module)
     dialects.unwrap(module)
     entry = choose_entry(module, request.entry, name)
+    unused = request.sizes.keys() - fix_sizes(entry, request.sizes)
     signature = signature_of(entry)
     linking.keep_only(module, entry)
     if not request.has_driver:
@@ -25,7 +27,7 @@ def load(data: bytes, name: str, request: Request) -> Imported:
     linking.inline(module)
     layouts.normalize(module, entry)
     dialects.lower(module)
-    notices = (f"--size does nothing for {name}, whose `?` sizes come from its inputs",) if request.sizes else ()
+    notices = (f"--size does nothing for {name}, whose `?` sizes come from its inputs",) if unused else ()
     return Imported(module, signature, notices, extensions=extensions)
 
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from systolab.compiler.dialect.fixed_point import Scaling
+from systolab.compiler.dialect.lookup import every_byte
 from systolab.compiler.dialect.quantized import Clamp
 from systolab.compiler.frontends.onnx.graph.builder import Builder
 from systolab.compiler.frontends.onnx.graph.folding import round_half_away
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Own, Shape, Unsupported, Value, constant, is_float
+from systolab.compiler.frontends.tflite.fixed_point import Integers
 from systolab.compiler.frontends.tflite.model import Operator, Tensor
 from systolab.signature import Array, DType
 
@@ -43,9 +45,9 @@ class Quantization:
         return Quantization(tensor.dtype, float(scales[0]), int(zero_points[0]))
 
     @property
-    def levels(self) -> Array:
+    def levels(self) -> Integers:
         """All 256 values, in the order of their bit patterns."""
-        return np.arange(256, dtype=np.uint8).view(self.dtype).astype(np.int64)
+        return every_byte(unsigned=self.dtype == np.uint8).astype(np.int64)
 
     def clamp(self, bounds: Bounds = UNBOUNDED) -> Clamp:
         limits = np.iinfo(self.dtype.name)
@@ -141,6 +143,10 @@ class Call:
         for op, bound in zip(("Max", "Min"), bounds, strict=True):
             x = self.b.op(op, x, constant(bound, x.dtype)) if math.isfinite(bound) else x
         return x
+
+    def lookup(self, x: Value, table: Array) -> Value:
+        """`table` has a result for each of `Quantization.levels`."""
+        return self.b.own(Own.LOOKUP, [x], self.output.dtype, x.shape, table=table.astype(self.output.dtype))
 
     def rescale(
         self,

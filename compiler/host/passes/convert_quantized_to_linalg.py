@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp
+from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp, WideProduct, WideProductOp
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import (
     MAX_SCALED,
@@ -21,12 +21,12 @@ from systolab.compiler.dialect.quantized import (
 )
 from systolab.compiler.dialect.rows import Norm, NormOp, Softmax, SoftmaxOp, WideSum, WideSumOp
 from systolab.compiler.host import rows
-from systolab.compiler.host.fixed_point import lower_rescale
+from systolab.compiler.host.fixed_point import lower_rescale, lower_wide_product
 from systolab.compiler.host.windows import reduce_windows
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import arith, ir, math, tensor
 from systolab.compiler.ir.constants import tensor_constant
-from systolab.compiler.ir.indexing import access, identity
+from systolab.compiler.ir.indexing import identity
 from systolab.compiler.ir.query import find, integer_range, replace_op, shaped_type
 
 
@@ -38,6 +38,7 @@ def run(root: ir.Operation) -> None:
         ShiftAddOp.OPERATION_NAME: lambda op: _shift_add(ShiftAdd.of(op)),
         LookupOp.OPERATION_NAME: lambda op: _lookup(Lookup.of(op)),
         RescaleOp.OPERATION_NAME: lambda op: lower_rescale(Rescale.of(op)),
+        WideProductOp.OPERATION_NAME: lambda op: lower_wide_product(WideProduct.of(op)),
         PoolOp.OPERATION_NAME: lambda op: _pool(Pool.of(op)),
         SoftmaxOp.OPERATION_NAME: lambda op: rows.softmax(Softmax.of(op)),
         NormOp.OPERATION_NAME: lambda op: rows.norm(Norm.of(op)),
@@ -89,14 +90,7 @@ def _multiply(op: QuantizedMul) -> ir.Value:
 
 def _of_two(a: ir.Value, b: ir.Value, shape: list[int], compute: Callable[[ir.Value, ir.Value], ir.Value]) -> ir.Value:
     """Bytes that are computed from two tensors which broadcast to `shape`."""
-    inputs = []
-    for side in (a, b):
-        own = shaped_type(side).shape
-        kept = [axis for axis, length in enumerate(shape) if own[axis] == length]
-        if own != shape:
-            side = build.expanded(build.collapsed(side, [own]), [[own[axis] for axis in kept]])
-        inputs.append((side, access(kept)))
-    return build.tabulate(shape, build.integer(8), inputs, compute)
+    return build.tabulate(shape, build.integer(8), [build.repeated(side, shape) for side in (a, b)], compute)
 
 
 def _narrowed(total: ir.Value, shift: int, clamp: Clamp) -> ir.Value:

@@ -10,10 +10,10 @@ from math import prod
 
 import numpy as np
 
-from systolab.compiler.dialect.quantized import QuantizedAdd, QuantizedMul
+from systolab.compiler.dialect.quantized import Centred, QuantizedAdd, QuantizedMul
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array, tensor_constant
-from systolab.compiler.ir.query import shaped_type
+from systolab.compiler.ir.query import bits, shaped_type
 from systolab.compiler.npu.layer import Axis, Layer, Operand
 from systolab.compiler.npu.lowering.broadcasts import Run, lacks_columns, runs_of
 from systolab.compiler.npu.lowering.epilogue import Epilogue, float_bits
@@ -46,44 +46,65 @@ def multiplying(mul: QuantizedMul) -> Epilogue:
 
 
 def emit_elementwise(
-    tensor: ir.Value, unsigned: bool, epilogue: Epilogue, zero_point: int = 0, shape: Sequence[int] | None = None
+    tensor: ir.Value,
+    unsigned: bool,
+    epilogue: Epilogue,
+    zero_point: int = 0,
+    shape: Sequence[int] | None = None,
+    *,
+    addend: ir.Value | None = None,
+    gate: Centred | None = None,
 ) -> ir.Value:
-    """Bytes less their zero point, taken through the epilogue.
+    """Bytes less their zero point, times `gate`, and taken through the epilogue with the i32 `addend` as their bias.
 
-    The tensor and the epilogue's residual have one rank. They broadcast to each other, or to `shape`.
+    All tensors have one rank, and broadcast to each other or to `shape`. A tensor of i32 cannot pass through the array,
+    so it becomes the bias of a layer that sums zeros.
     """
-    tensors = {"input": tensor} | ({} if epilogue.residual is None else {"residual": epilogue.residual})
+    tensors = {"input" if bits(tensor) == 8 else "bias": tensor}
+    extras = {"bias": addend, "weights": gate.tensor if gate else None, "residual": epilogue.residual}
+    tensors |= {name: value for name, value in extras.items() if value is not None}
     if shape is None:
         shape = np.broadcast_shapes(*(shaped_type(value).shape for value in tensors.values()))
-    if epilogue.residual is not None:
+    if epilogue.residual is not None and not epilogue.residual_shape:
         tensors["residual"] = _with_columns(epilogue.residual, shape)
+    shapes: dict[str, Sequence[int]] = {name: shaped_type(value).shape for name, value in tensors.items()}
+    shapes |= {"residual": epilogue.residual_shape} if epilogue.residual_shape else {}
+    for name, value in epilogue.per_channel().items():
+        tensors[name], shapes[name] = value, (1,) * (len(shape) - 1) + (shape[-1],)
 
-    *outer, y, x, n = _axes(shape, *(shaped_type(value).shape for value in tensors.values()))
+    *outer, y, x, n = _axes(shape, list(shapes.values()), has_weights=gate is not None)
 
-    def operand(position: int, size: int = 1) -> Operand:
+    def operand(position: int, size: int) -> Operand:
         *repeats, along_y, along_x, along_n = (run.strides[position] * size for run in (*outer, y, x, n))
         return Operand(0, y=along_y, x=along_x, n=along_n, repeats=tuple(repeats))
 
-    shared: Operand = Operand(0, repeats=(0,) * len(outer))
+    operands = {name: operand(position, bits(tensors[name]) // 8) for position, name in enumerate(shapes, 1)}
+    kind, shared = Kind.DEPTHWISE if gate else Kind.SUM, Operand[int](0, n=1, repeats=(0,) * len(outer))
+    if epilogue.table is not None:
+        tensors["residual"], operands["residual"] = tensor_constant(epilogue.table), shared
+    if "input" not in tensors:
+        tensors["input"], operands["input"] = tensor_constant(np.zeros(n.length, np.int8)), shared
+    elif lacks_columns(shapes["input"], shape):
+        # A product with a row of ones gives each column a copy of the pixel's one byte.
+        kind, tensors["weights"], operands["weights"] = Kind.DENSE, tensor_constant(np.ones(n.length, np.int8)), shared
     layer = Layer(
-        Kind.SUM,
+        kind,
         Axis(y.length, y.length),
         n.length,
-        operand(1),
+        operands["input"],
         operand(0, epilogue.element_bytes),
         Axis(x.length, x.length),
         repeats=tuple(run.length for run in outer),
+        weights=operands.get("weights"),
         input_unsigned=unsigned,
+        weights_unsigned=gate.unsigned if gate else False,
         input_zero=zero_point,
+        weight_zero=gate.zero_point if gate else 0,
+        bias=operands.get("bias"),
         steps=epilogue.steps,
-        residual=None if epilogue.residual is None else operand(2),
+        scales=operands.get("scales"),
+        residual=operands.get("residual"),
     )
-    if epilogue.table is not None:
-        tensors["residual"], layer = tensor_constant(epilogue.table), replace(layer, residual=shared)
-    if lacks_columns(shaped_type(tensor).shape, shape):
-        # A product with a row of ones gives each column a copy of the pixel's one byte.
-        tensors["weights"] = tensor_constant(np.ones(n.length, np.int8))
-        layer = replace(layer, kind=Kind.DENSE, weights=replace(shared, n=1))
     return emit_layer(layer, tensors, shaped_type(epilogue.ops[-1].result).shape if epilogue.ops else shape)
 
 
@@ -99,13 +120,13 @@ def _with_columns(residual: ir.Value, shape: Sequence[int]) -> ir.Value:
     return emit_elementwise(residual, False, Epilogue.passing_bytes(False), shape=spread)
 
 
-def _axes(shape: Sequence[int], *operands: Sequence[int]) -> list[Run]:
-    """The layer's repeats, its two axes of pixels, and its columns."""
+def _axes(shape: Sequence[int], operands: Sequence[Sequence[int]], has_weights: bool) -> list[Run]:
+    """The layer's repeats, its two axes of pixels, and its columns. Weights may change only with the repeats."""
     *outer, last = runs = runs_of(shape, *operands)
     unit = Run(1, (0,) * len(last.strides))
     if not outer and all(last.strides):
         row = row_length(shape)
         return [Run(last.length // row, (row,) * len(last.strides)), unit, Run(row, last.strides)]
-    if len(outer) > 1 and outer[-1].length < _FEW_PIXELS:
+    if len(outer) > 1 and outer[-1].length < _FEW_PIXELS and not has_weights:
         return runs
     return [*(outer or [unit]), unit, last]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
-from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp
+from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp, WideProduct, WideProductOp
 from systolab.compiler.dialect.lookup import Lookup, LookupOp
 from systolab.compiler.dialect.quantized import (
     Pool,
@@ -54,6 +54,10 @@ def run(root: ir.Operation, *, target: Target | None = None) -> None:
             elif isinstance(op, PoolOp):
                 _convert_pool(op, npu)
     # Each kind is looked for anew, because a layer may have fused operations of the later kinds.
+    for product in find(root, WideProductOp):
+        if 0 not in static_shape(product.result):
+            with working_on(product):
+                _convert_wide_product(product, npu)
     for rescale in find(root, RescaleOp):
         if 0 not in static_shape(rescale.result):
             with working_on(rescale):
@@ -128,7 +132,23 @@ def _convert_rescale(op: RescaleOp, target: NpuTarget) -> None:
         return
     start = Epilogue.rescaling(rescale)
     epilogue = epilogue_of(op.result, target, start) if rescale.clamp else start
-    _claim(op, epilogue, lambda: rescales.emit_rescale(rescale, epilogue))
+    x = rescale.input, rescale.unsigned, epilogue, rescale.zero_point
+    _claim(op, epilogue, lambda: emit_elementwise(*x, rescale.shape, addend=rescale.addend))
+
+
+def _convert_wide_product(op: WideProductOp, target: NpuTarget) -> None:
+    """A gate is multiplied in the array, so its rescale can follow in the same layer. Any other product is stored."""
+    if product := rescales.as_gate(WideProduct.of(op)):
+        gate, epilogue = product.b, epilogue_of(op.result, target)
+        if epilogue.bias is not None or epilogue.channels not in (None, product.shape[-1]):
+            epilogue = Epilogue()
+    elif Unit.PRODUCT in target.units:
+        gate, (product, epilogue) = None, rescales.as_residual(WideProduct.of(op))
+    else:
+        keep_on_host(op, "this npu has no product unit")
+        return
+    a, shape = product.a, product.shape
+    _claim(op, epilogue, lambda: emit_elementwise(a.tensor, a.unsigned, epilogue, a.zero_point, shape, gate=gate))
 
 
 def _convert_add(op: QuantizedAddOp, target: NpuTarget) -> None:

@@ -11,7 +11,7 @@ from typing import Literal, cast, get_args
 from systolab.api.oracles.base import Oracle
 from systolab.errors import InputError, ToolError
 
-OracleName = Literal["onnxruntime"]
+OracleName = Literal["onnxruntime", "tflite-micro"]
 
 
 def oracle_for(name: str, model: Path | None) -> Oracle:

@@ -9,7 +9,7 @@ import numpy as np
 from systolab.compiler.dialect.contraction import Contraction, Factor
 from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.frontends.onnx.emit.layout import buffer_order
-from systolab.compiler.frontends.onnx.emit.tensors import Tensor, reshape
+from systolab.compiler.frontends.onnx.emit.tensors import Tensor
 from systolab.compiler.frontends.onnx.graph.nodes import Node
 from systolab.compiler.host.windows import sliding
 from systolab.compiler.ir import build
@@ -65,7 +65,7 @@ def conv(node: Node, image: Tensor, filters: Tensor, image_zero: Tensor, filter_
         pixels = math.prod(count if spanned > length else min(count, length) for count, length, spanned in axes)
         c = replace(c, counted_macs=batch * pixels * math.prod(filters.shape))
     sums = c.emit()
-    return from_image(reshape(sums, [*shape[: -len(outputs)], filter_count]), _I32, node)
+    return from_image(build.reshaped(sums, [*shape[: -len(outputs)], filter_count]), _I32, node)
 
 
 def as_image(tensor: Tensor, windows: Sequence[Window]) -> tuple[Tensor, Sequence[Window]]:

@@ -38,6 +38,7 @@ _EMITTERS: Mapping[str, Callable[..., Tensor | list[Tensor]]] = {
     Own.MATMUL: contractions.matmul,
     Own.REQUANTIZE: quantized.requantize,
     Own.FIXED_RESCALE: quantized.rescale,
+    Own.WIDE_PRODUCT: quantized.wide_product,
     Own.ADD: quantized.add,
     Own.MUL: quantized.multiply,
     Own.LOOKUP: quantized.lookup,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from systolab.compiler.dialect.fixed_point import Rescale
+from systolab.compiler.dialect.fixed_point import Rescale, WideProduct
 from systolab.compiler.dialect.lookup import Lookup, every_byte
 from systolab.compiler.dialect.quantized import Addend, Centred, Pool, QuantizedAdd, QuantizedMul, Requantize, ShiftAdd
 from systolab.compiler.frontends.onnx.emit.contractions import as_image, from_image
@@ -33,6 +33,12 @@ def rescale(node: Node, x: Tensor, addend: Tensor | None = None) -> Tensor:
     rank, more = len(node.shape), addend.with_rank(len(node.shape)).value() if addend else None
     op = Rescale(x.with_rank(rank).value(), node.shape, unsigned=x.unsigned, addend=more, **node.attributes)
     return Tensor.of(op.emit(), node.results[0].dtype)
+
+
+def wide_product(node: Node, *sides: Tensor) -> Tensor:
+    terms = zip(sides, node.attributes["zero_points"], strict=True)
+    a, b = (Centred(side.with_rank(len(node.shape)).value(), side.unsigned, zero_point) for side, zero_point in terms)
+    return Tensor.of(WideProduct(a, b).emit(), node.results[0].dtype)
 
 
 def lookup(node: Node, x: Tensor) -> Tensor:

@@ -82,10 +82,10 @@ class Tensor:
         if self.data is not None:
             return tensor_constant(self.data)
         if self.layout.is_row_major:
-            return reshape(expect(self.buffer, ir.Value), self.shape)
+            return build.reshaped(expect(self.buffer, ir.Value), self.shape)
         if self.layout.runs not in self.copies:
             self.copies[self.layout.runs] = self._copy()
-        return reshape(self.copies[self.layout.runs], self.shape)
+        return build.reshaped(self.copies[self.layout.runs], self.shape)
 
     def value_like(self, other: "Tensor") -> ir.Value:
         """The tensor in the order and the shape of the buffer of another, which has the same shape."""
@@ -100,7 +100,7 @@ class Tensor:
     def _copy(self) -> ir.Value:
         lengths, order = [length for length, _ in self.layout.runs], buffer_order(self.layout.runs)
         with self._origin_of_copy():
-            digits = reshape(expect(self.buffer, ir.Value), [lengths[position] for position in order])
+            digits = build.reshaped(expect(self.buffer, ir.Value), [lengths[position] for position in order])
             return build.tabulate(lengths, element_type(digits), [(digits, access(order))], lambda element: element)
 
     def _origin_of_copy(self) -> ir.Location:
@@ -111,12 +111,6 @@ class Tensor:
             return Origin("Transpose", self.owner or ir.Location.unknown(), _PERMUTES).location()
         op.operation.location = replace(origin, reason=f"{origin.reason}, and {_PERMUTES}").location()
         return op.location
-
-
-def reshape(value: ir.Value, shape: Sequence[int]) -> ir.Value:
-    if list(shape) == shaped_type(value).shape:
-        return value
-    return build.expanded(build.collapsed(value, [shaped_type(value).shape]), [shape])
 
 
 def common_order(tensors: Sequence[Tensor], rank: int) -> list[int]:

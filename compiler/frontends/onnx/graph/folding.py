@@ -40,6 +40,11 @@ def _rescale(node: Node, x: Array, addend: NDArray[Any] | int = 0) -> Array:
     return np.asarray(np.clip(scaled + clamp.zero_point, clamp.low, clamp.high) if clamp else scaled)
 
 
+def _wide_product(node: Node, a: Array, b: Array) -> Array:
+    a_zero, b_zero = node.attributes["zero_points"]
+    return np.asarray((a.astype(np.int32) - a_zero) * (b.astype(np.int32) - b_zero))
+
+
 def _divide(_: Node, a: NDArray[Any], b: NDArray[Any]) -> Any:
     return (a - np.fmod(a, b)) // b if a.dtype.kind in "iu" else a / b
 
@@ -54,6 +59,7 @@ _FOLDS: Mapping[str, Callable[..., Any]] = {
     Own.CAST: lambda _, x: x,
     Own.QUANTIZE: lambda node, x, scale, zero: quantize(x, scale, zero, "halves_away" in node.attributes),
     Own.FIXED_RESCALE: _rescale,
+    Own.WIDE_PRODUCT: _wide_product,
     Own.DEQUANTIZE: lambda _, *operands: dequantize(*operands),
     Own.MAXIMUM: lambda _, a, b: np.maximum(a, b),
     Own.MINIMUM: lambda _, a, b: np.minimum(a, b),

@@ -175,6 +175,8 @@ class Own:
     """A layer norm or an RMS norm of bytes or of a `WIDE_SUM`, with the axis and the attributes of `SOFTMAX`."""
     WIDE_SUM = "systolab.WideSum"
     """Gives i32. Inputs: integers, and perhaps a residual. Attributes: `zero_points`, `scale`, `factor`, `shift`."""
+    WIDE_PRODUCT = "systolab.WideProduct"
+    """The i32 product of two tensors of bytes, less their `zero_points`."""
     ADD = "systolab.QuantizedAdd"
     """A quantized addition. Attributes: `zero_points`, `factors`, `shift` and `clamp`."""
     MUL = "systolab.QuantizedMul"

@@ -40,7 +40,7 @@ def _average_pool(b: Builder, node: Node) -> Value:
     overhangs = any(used.after > said.after and used.dilation > 1 for used, said in zip(windows, declared, strict=True))
     if with_padding and overhangs:  # ONNX's own tests and ONNX Runtime disagree on the divisor.
         raise Unsupported("with `ceil_mode`, `count_include_pad` and dilations together")
-    counts = [tap_counts(*axis, with_padding) for axis in zip(declared, x.shape[2:], shape[2:], strict=True)]
+    counts = [_counts(*axis, with_padding) for axis in zip(declared, x.shape[2:], shape[2:], strict=True)]
     divisor = uniform(constant(reduce(np.multiply.outer, counts), x.dtype))
 
     quantized = Dequantized.of_bytes(x)
@@ -79,7 +79,7 @@ def with_overhang_as_padding(node: Node) -> Node:
     return replace(node, attributes={**node.attributes, "pads": pads, "ceil_mode": 0, "auto_pad": "NOTSET"})
 
 
-def tap_counts(window: Window, length: int, outputs: int, with_padding: bool) -> Array:
+def _counts(window: Window, length: int, outputs: int, with_padding: bool) -> Array:
     """How many taps of each window along one axis count towards its average."""
     taps = np.arange(outputs)[:, None] * window.stride + np.arange(window.size) * window.dilation - window.before
     low, high = (-window.before, length + window.after) if with_padding else (0, length)

@@ -3,10 +3,18 @@
 from collections.abc import Mapping
 
 from systolab.compiler.frontends.tflite.call import Translation
-from systolab.compiler.frontends.tflite.operators import arithmetic, conversions, layers, movement, pools
+from systolab.compiler.frontends.tflite.operators import (
+    activations,
+    arithmetic,
+    conversions,
+    layers,
+    movement,
+    pools,
+    resizing,
+)
 
 OPERATORS: Mapping[str, Translation] = {
     name: translation
-    for module in (arithmetic, conversions, layers, movement, pools)
+    for module in (activations, arithmetic, conversions, layers, movement, pools, resizing)
     for name, translation in module.OPERATORS.items()
 }

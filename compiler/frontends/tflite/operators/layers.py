@@ -1,12 +1,16 @@
 """Convolutions and matrix products. Images and filters are viewed with channels first, which moves no data."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Unsupported, Value, constant, is_float
+from systolab.compiler.dialect.quantized import Window
+from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Own, Unsupported, Value, constant, is_float
+from systolab.compiler.frontends.onnx.rules.spellings import uniform
+from systolab.compiler.frontends.onnx.rules.windows import result_shape, windows_of
 from systolab.compiler.frontends.tflite.call import Call, Translation, parameters_of
-from systolab.compiler.frontends.tflite.fixed_point import scaling_of, single
+from systolab.compiler.frontends.tflite.fixed_point import rounding_once, scaling_of, single
 
 CHANNELS_FIRST = 0, 3, 1, 2
 CHANNELS_LAST = 0, 2, 3, 1
@@ -41,6 +45,34 @@ def _convolved(call: Call, filters: Value, channel_axis: int) -> Value:
     return _finished(call, sums, rounds_product=image.dtype == np.uint8)
 
 
+def _transpose_conv(call: Call) -> Value:
+    """Its padding is that of the convolution that would lead from its output back to its input."""
+    lengths, order = call.integers(0, "output_shape")[1:3], (2, 1, 3)
+    inputs = [call.tensor(i) if call.optional(i) else None for i in order]
+    call = Call(call.b, replace(call.operator, inputs=inputs), [call.optional(i) for i in order])
+    b, image, filters = call.b, call.b.transpose(call[0], CHANNELS_FIRST), call.b.transpose(call[1], CHANNELS_FIRST)
+    shape = image.shape[0], filters.shape[0], *lengths
+    back = windows_of(Node("Conv", (Value(image.dtype, shape),), b.source, window_attributes(call)), filters.shape[2:])
+    if result_shape(Value(image.dtype, shape), image.shape[1], back) != image.shape:
+        raise Invalid(f"an input of {list(call[0].shape)} cannot give a height and a width of {lengths}")
+    strides, befores = [window.stride for window in back], [window.before for window in back]
+    afters = [
+        (n - 1) * w.stride + w.size - w.before - m for w, n, m in zip(back, image.shape[2:], lengths, strict=True)
+    ]
+    if _is_float(call):
+        edges = {"pads": befores + [max(n, 0) for n in afters], "output_padding": [max(-n, 0) for n in afters]}
+        sums = b.op("ConvTranspose", image, b.transpose(filters, (1, 0, 2, 3)), strides=strides, **edges)
+    else:
+        for axis in (2, 3):
+            filters = b.take(filters, range(filters.shape[axis])[::-1], axis)
+        pairs = zip(back, afters, strict=True)
+        windows = tuple(Window(w.size, before=w.size - 1 - w.before, after=w.size - 1 - after) for w, after in pairs)
+        operands = [image, filters, *map(uniform, _zero_points(call, 0))]
+        sums = b.own(Own.CONV, operands, np.int32, shape, windows=windows, groups=1, bias=None, spread=strides)
+    sums = b.transpose(_with_bias(call, sums, call.optional(2), 1), CHANNELS_LAST)
+    return _finished(call, sums, rounds_product=image.dtype == np.uint8)
+
+
 def _fully_connected(call: Call) -> Value:
     b, x, weights = call.b, call[0], call[1]
     if call.option("weights_format"):
@@ -51,7 +83,12 @@ def _fully_connected(call: Call) -> Value:
         sums = b.op("MatMul", rows, weights)
     else:
         sums = b.op("MatMulInteger", rows, weights, *_zero_points(call, 0))
-    y = _finished(call, _with_bias(call, sums, call.optional(2), 1), rounds_product=call.tensor(1).scales.size == 1)
+    sums = _with_bias(call, sums, call.optional(2), 1)
+    if x.dtype == np.uint8:  # Only LiteRT has this kernel, and it rounds once.
+        ratio = call.quantization(0).scale * call.quantization(1).scale / call.result.scale
+        y = call.rescale(sums, rounding_once(ratio), call.result.clamp(call.activation))
+    else:
+        y = _finished(call, sums, rounds_product=call.tensor(1).scales.size == 1)
     return b.reshape(y, (*x.shape[:-1], columns)) if call.option("keep_num_dims") else y
 
 
@@ -105,6 +142,7 @@ def _finished(call: Call, sums: Value, rounds_product: bool) -> Value:
 OPERATORS: Mapping[str, Translation] = {
     "CONV_2D": _conv,
     "DEPTHWISE_CONV_2D": _depthwise_conv,
+    "TRANSPOSE_CONV": _transpose_conv,
     "FULLY_CONNECTED": _fully_connected,
     "BATCH_MATMUL": _batch_matmul,
 }

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -10,7 +9,6 @@ import numpy as np
 from systolab.compiler.frontends.onnx.graph.folding import round_half_away
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Unsupported, Value, constant
 from systolab.compiler.frontends.tflite.call import Call, Translation
-from systolab.compiler.frontends.tflite.operators.layers import CHANNELS_FIRST, CHANNELS_LAST
 
 
 def _axis(axis: int, rank: int) -> int:
@@ -55,7 +53,10 @@ def _in_output_scale(call: Call, position: int) -> Value:
     """Only the older unsigned models join tensors of different scales."""
     if not call.output.scales.size or call.quantization(position) == call.result:
         return call[position]
-    raise Unsupported("of different scales")
+    given, result = call.quantization(position), call.result
+    ratio = np.float32(given.scale) * (np.float32(1) / np.float32(result.scale))
+    steps = round_half_away(given.levels.astype(np.float32) * ratio + np.float32(-given.zero_point) * ratio)
+    return call.lookup(call[position], np.clip(steps + result.zero_point, 0, 255))
 
 
 def _pack(call: Call) -> Value:
@@ -114,12 +115,16 @@ def _strided_slice(call: Call) -> Value:
 
 
 def _pad(call: Call) -> Value:
-    x, edges = call[0], call.integers(1, "paddings")
+    return padded(call, call[0], call.integers(1, "paddings"), call.optional(2))
+
+
+def padded(call: Call, x: Value, edges: list[int], filler: Value | None = None) -> Value:
+    """`edges` has the amounts before and after each axis in turn. The filler is zero unless it is given."""
     if min(edges, default=0) < 0:
         raise Invalid("it has negative padding")
     pads = constant(edges[::2] + edges[1::2], np.int64)
     zero = int(call.output.zero_points[0]) if call.is_quantized and call.output.scales.size else 0
-    return call.b.op("Pad", x, pads, call.b.reshape(call.optional(2) or constant(zero, x.dtype), ()))
+    return call.b.op("Pad", x, pads, call.b.reshape(filler or constant(zero, x.dtype), ()))
 
 
 def _mirror_pad(call: Call) -> Value:
@@ -143,32 +148,6 @@ def _embedding_lookup(call: Call) -> Value:
     return call.b.op("Gather", call[1], call[0], axis=0)
 
 
-def _blocks(op: str, call: Call) -> Value:
-    if call.option("block_size") < 1:
-        raise Invalid("its `block_size` is not positive")
-    moved = call.b.op(op, call.b.transpose(call[0], CHANNELS_FIRST), blocksize=call.option("block_size"))
-    return call.b.transpose(moved, CHANNELS_LAST)
-
-
-def _resize_nearest(call: Call) -> Value:
-    x, corners = call[0], call.option("align_corners")
-    offset = np.float32(0.5 * call.option("half_pixel_centers"))
-    for axis, resized in zip((1, 2), resized_lengths(call), strict=True):
-        less = int(corners and resized > 1)
-        ratio = np.float32(x.shape[axis] - less) / np.float32(resized - less)
-        positions = (np.arange(resized, dtype=np.float32) + offset) * ratio
-        nearest = round_half_away(positions) if corners else np.floor(positions)
-        x = call.b.take(x, np.minimum(nearest, x.shape[axis] - 1), axis)
-    return x
-
-
-def resized_lengths(call: Call) -> list[int]:
-    lengths = call.integers(1, "size")
-    if call[0].rank != 4 or len(lengths) != 2 or not all(0 < length < 2**16 for length in lengths):
-        raise Invalid(f"it cannot resize {list(call[0].shape)} to {lengths}")
-    return lengths
-
-
 OPERATORS: Mapping[str, Translation] = {
     "RESHAPE": _reshape,
     "SQUEEZE": _squeeze,
@@ -189,7 +168,4 @@ OPERATORS: Mapping[str, Translation] = {
     "EMBEDDING_LOOKUP": _embedding_lookup,
     "TILE": lambda call: call.b.op("Tile", call[0], constant(call.integers(1, "multiples"), np.int64)),
     "BROADCAST_TO": lambda call: call.b.op("Expand", call[0], constant(call.integers(1, "shape"), np.int64)),
-    "DEPTH_TO_SPACE": partial(_blocks, "DepthToSpace"),
-    "SPACE_TO_DEPTH": partial(_blocks, "SpaceToDepth"),
-    "RESIZE_NEAREST_NEIGHBOR": _resize_nearest,
 }

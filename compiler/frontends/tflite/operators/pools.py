@@ -10,7 +10,6 @@ import numpy as np
 from systolab.compiler.dialect.fixed_point import Scaling
 from systolab.compiler.dialect.quantized import Window
 from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Own, Unsupported, Value, constant
-from systolab.compiler.frontends.onnx.rules.pools import tap_counts
 from systolab.compiler.frontends.onnx.rules.windows import result_shape, windows_of
 from systolab.compiler.frontends.tflite.call import Call, Translation
 from systolab.compiler.frontends.tflite.fixed_point import split
@@ -48,8 +47,7 @@ def _average_pool(call: Call) -> Value:
     windows = windows_of(Node("AveragePool", (image,), b.source, window_attributes(call)), kernel)
     shape = result_shape(image, image.shape[1], windows)
     sums = b.transpose(b.own(Own.SUM_POOL, [image], np.int32, shape, windows=windows, zero_point=0), CHANNELS_LAST)
-    rows, columns = (tap_counts(*axis, False) for axis in zip(windows, image.shape[2:], shape[2:], strict=True))
-    counts = np.outer(rows.astype(np.int64), columns.astype(np.int64))
+    counts = np.outer(windows[0].taps_inside(image.shape[2]), windows[1].taps_inside(image.shape[3]))
     if counts.min() == counts.max():
         return call.rescale(sums, _dividing([int(counts.max())]), clamp)
     # Each image becomes one row, in which every element has its own multiplier.
