@@ -45,3 +45,28 @@ func.func @too_few_operands(%a: memref<8x8xi8>) {
   "standalone.systolic_matmul"(%a) : (memref<8x8xi8>) -> ()
   return
 }
+
+// -----
+
+func.func @short_table(%x: tensor<4xi8>) {
+  // expected-error @below {{needs `table` to be a dense tensor<256xi8>}}
+  %y = "standalone.lookup"(%x) {table = dense<1> : tensor<255xi8>} : (tensor<4xi8>) -> tensor<4xi8>
+  return
+}
+
+// -----
+
+func.func @no_broadcast(%a: tensor<4x2xi8>, %b: tensor<1x3xi8>) {
+  // expected-error @below {{needs a and b to have one rank and to broadcast}}
+  %y = "standalone.quantized_mul"(%a, %b) {a_terms = array<i64: 0, 0>, b_terms = array<i64: 0, 0>,
+      clamp = array<i64: 0, 0, 255>, scale = 1.0 : f32, shift = 9} : (tensor<4x2xi8>, tensor<1x3xi8>) -> tensor<4x2xi8>
+  return
+}
+
+// -----
+
+func.func @bias_along_another_axis(%sums: tensor<4x2xi32>, %bias: tensor<4xi32>) {
+  // expected-error @below {{needs a bias for each position of the last axis}}
+  %y = "standalone.shift_add"(%sums, %bias) {shift = 3} : (tensor<4x2xi32>, tensor<4xi32>) -> tensor<4x2xi32>
+  return
+}

@@ -102,7 +102,7 @@ def pairs(op):
     return model
 
 
-@pytest.mark.parametrize("op", ["Add", "Sub", "Mul"])
+@pytest.mark.parametrize("op", [pytest.param("Add", marks=pytest.mark.slow), "Sub", "Mul"])
 def test_every_broadcast(op, tmp_path):
     model = pairs(op)
     result = on_both(model, tmp_path)
@@ -147,6 +147,7 @@ def test_tables_biases_and_normalizations_join_the_layer_before(tmp_path):
         assert (result.outputs[name] != expected).mean() < 0.02, name
 
 
+@pytest.mark.slow
 def test_without_the_units_the_host_gives_the_same_bits_and_says_why(tmp_path):
     model = after_layers()
     x, y = (model.dequantize(model.input([4, 9], int8), GIVEN) for _ in range(2))
