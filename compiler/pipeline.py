@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from systolab.compiler.extension import Extension
-from systolab.compiler.host import memory
+from systolab.compiler.host import footprint, memory
 from systolab.compiler.host import steps as host
 from systolab.compiler.host.codegen import constant_pool
 from systolab.compiler.host.codegen.elf import Pieces
@@ -18,6 +19,8 @@ from systolab.compiler.stages import Stages
 from systolab.compiler.user_pass import STAGES, UserPass
 from systolab.target.base import Target
 
+COMMANDS = "05_systolic_memref.mlir"
+"""The last stage that does not depend on how an accelerator's commands are encoded."""
 LLVM_IR = "08_llvm.ll"
 
 
@@ -54,6 +57,16 @@ class _Run:
         self.snapshots[file] = self.module.clone(ip=False).operation
 
 
+@dataclass(frozen=True)
+class Lowered:
+    stages: Stages
+    constants: Pieces
+    """The pool of large constants, which the last stage declares."""
+    data_bytes: Mapping[str, int]
+    unencoded: Stages | None
+    """The input of stage 06, named `COMMANDS`. None if a user's pass runs later, which could not be repeated."""
+
+
 def place(
     module: ir.Operation,
     target: Target,
@@ -80,14 +93,23 @@ def place(
 
 
 def lower(
-    placed: Placed, target: Target, offloads: Sequence[Offload], user_passes: Sequence[UserPass] = ()
-) -> tuple[Stages, Pieces]:
-    """Stages 01 to 08, and the pool of large constants that the last of them declares."""
+    module: ir.Operation,
+    earlier: Mapping[str, ir.Operation | Path],
+    target: Target,
+    offloads: Sequence[Offload],
+    user_passes: Sequence[UserPass] = (),
+) -> Lowered:
+    """Those of the stages 01 to 08 that come after the `earlier` ones, which `module` has been through."""
 
     def each(stage: str) -> list[Step]:
         return [step for offload in offloads for step in getattr(offload, stage)]
 
     constants: list[bytes | memoryview] = []
+
+    data_bytes: dict[str, int] = {}
+
+    def measure(module: ir.Operation) -> None:
+        data_bytes.update(footprint.data_bytes(module))
 
     def pool_constants(module: ir.Operation) -> None:
         constants.extend(constant_pool.extract(module))
@@ -98,10 +120,15 @@ def lower(
         "bufferized": host.BUFFERIZE,
         "entry_wrapped": ["create-c-interface-entry-wrappers", *host.FREE_BUFFERS, memory.check_limit],
         "systolic_memref": each("convert"),
-        "systolic_call": [*each("lower"), "lower-accounts-to-func-call"],
+        "systolic_call": [*each("lower"), "lower-accounts-to-func-call", measure],
         "llvm": [*host.LOWER, pool_constants, "flatten-large-constants"],
     }
-    run = _Run(placed.module, target, user_passes, snapshots=dict(placed.snapshots))
+    run = _Run(module, target, user_passes)
     for name, steps in stages.items():
-        run.stage(name, *steps)
-    return Stages({**run.snapshots, LLVM_IR: translate(placed.module)}, constants), constants
+        if STAGES[name] > max(earlier):
+            run.stage(name, *steps)
+    snapshots = {**earlier, **run.snapshots}
+    calls = f"{STAGES['systolic_call']}.mlir"
+    can_repeat = {name for name in snapshots if name > calls} == {f"{STAGES['llvm']}.mlir"}
+    unencoded = Stages({COMMANDS: snapshots[max(name for name in snapshots if name < calls)]}) if can_repeat else None
+    return Lowered(Stages({**snapshots, LLVM_IR: translate(module)}, constants), constants, data_bytes, unencoded)

@@ -48,13 +48,17 @@ class Stages(Mapping[str, str]):
         limit = 16 if elide_constants else None
         return str(snapshot.get_asm(large_elements_limit=limit, large_resource_limit=limit, assume_verified=True))
 
+    def write(self, name: str, path: Path) -> None:
+        snapshot = self._snapshots[name]
+        if isinstance(snapshot, str | Path):
+            files.write(path, self[name])
+        else:
+            write_pieces(path, _printed(snapshot))
+
     def dump(self, directory: Path) -> None:
         """Write each stage to a file of its own, and the pool of constants beside them."""
-        for name, snapshot in self._snapshots.items():
-            if isinstance(snapshot, str | Path):
-                files.write(directory / name, self[name])
-            else:
-                write_pieces(directory / name, _printed(snapshot))
+        for name in self._snapshots:
+            self.write(name, directory / name)
         if isinstance(self.constants, Path):
             files.write(directory / CONSTANTS, self.constants.read_bytes())
         elif self.constants:

@@ -13,18 +13,18 @@ from systolab.compiler.ir.query import find
 def check_limit(module: ir.Operation) -> None:
     """On bufferized IR: the wrapper's arguments, the constants, and the most that is allocated at any one point."""
     wrappers = list(filter(symbols.is_wrapper, symbols.functions(module)))
-    standing = sum(_bytes(kind) for wrapper in wrappers for kind in wrapper.type.inputs)
-    standing += sum(_bytes(op.type_.value) for op in find(module, memref.GlobalOp))
+    standing = sum(size_of(kind) for wrapper in wrappers for kind in wrapper.type.inputs)
+    standing += sum(size_of(op.type_.value) for op in find(module, memref.GlobalOp))
     for function in symbols.functions(module):
         live = standing
         for op in find(function, memref.AllocOp, memref.DeallocOp, func.FuncOp):
             if isinstance(op, memref.AllocOp | memref.DeallocOp):
-                live += _bytes(op.memref.type) * (1 if op.results else -1)
+                live += size_of(op.memref.type) * (1 if op.results else -1)
             if live > limits.memory_bytes():
                 raise error_at(op, limits.too_much_memory(live))
 
 
-def _bytes(kind: ir.Type) -> int:
+def size_of(kind: ir.Type) -> int:
     if not isinstance(kind, ir.MemRefType) or not kind.has_static_shape:
         return 0
     dtype = dtype_of(kind.element_type)

@@ -2,13 +2,16 @@
 
 from collections import deque
 from collections.abc import Mapping
+from functools import cache
 
 from systolab.compiler.estimate.facts import Facts, Shaped
 from systolab.compiler.estimate.predictor import DriverWork, Predictor
 from systolab.compiler.ir.bindings import arith, ir
-from systolab.compiler.ir.query import producer, static_shape
+from systolab.compiler.ir.origin import origin_of
+from systolab.compiler.ir.query import enclosing, find, producer, static_shape
 from systolab.compiler.npu.cost.timeline import Prediction, Timeline
 from systolab.compiler.npu.dialect.layers import AllocateOp, DownloadOp, FreeOp, LayerOp, UploadOp
+from systolab.compiler.npu.dialect.streams import RECORDED
 from systolab.compiler.npu.lowering.program import tiling_of
 from systolab.compiler.npu.scheduling.schedule import extents
 from systolab.compiler.npu.scheduling.tiling import Tiling
@@ -30,29 +33,59 @@ class NpuPredictor(Predictor):
         """Layers that wait to be timed until those behind them are known, with their rows and their commands."""
         self._open_row: int | None = None
         """The row whose layer was timed last, unless the queues have drained since."""
-        self._being_written: set[Number] = set()
+        self._being_written: dict[Number, int] = {}
+        """For each buffer that has been written since the last drain, the number of layers up to its last writer."""
+        self._layers = self._timed = 0
+        """How many layers have been queued, and how many timed."""
+        self._is_recorded = False
+        """Whether the latest layer belongs to a recorded stream."""
+        self._first_layers = cache(lambda function: find(function, LayerOp)[0])
         self._next_address = _ALIGNMENT
 
     def step(self, op: ir.OpView, row: int, facts: Facts) -> DriverWork:
         if isinstance(op, LayerOp):
-            return DriverWork(calls=self._run(op, row, facts))
+            begins = self._enter(op)
+            commands = self._run(op, row, facts)
+            return DriverWork(calls=int(begins) if self._is_recorded else commands)
         if isinstance(op, AllocateOp):
             facts.bind(op.results, [self._allocate(facts.integer(op.operands[0]))])
         elif isinstance(op, UploadOp):
             size = facts.bytes(op.operands[0])
             facts.bind(op.results, [self._allocate(size)])
             # Constants start in DMA memory, as they would on a board.
-            return DriverWork(copied_bytes=0 if producer(op.operands[0], arith.ConstantOp) else size)
+            return DriverWork(copied_bytes=0 if producer(op.operands[0], arith.ConstantOp) or _is_shared(op) else size)
         elif isinstance(op, DownloadOp):
             facts.bind(op.results, [Shaped(facts.completed(static_shape(op.results[0]), op.sizes))])
-            if facts.integer(op.operands[0]) in self._being_written:
-                self._drain()
-            return DriverWork(copied_bytes=facts.bytes(op.results[0]))
+            if layers := self._being_written.get(facts.integer(op.operands[0])):
+                self._wait(layers)
+            return DriverWork(copied_bytes=0 if _is_shared(op) else facts.bytes(op.results[0]))
         return DriverWork()
 
     def finish(self) -> Mapping[int, Mapping[str, int]]:
         self._drain()
         return {row: counted.by_name() for row, counted in self._by_row.items()}
+
+    def _enter(self, op: LayerOp) -> bool:
+        """Change between the rings and a stream where the run does. Returns whether the host submits a new part."""
+        function = enclosing(op, "func.func")
+        is_recorded = RECORDED in function.attributes
+        if self._first_layers(function) == op if is_recorded else self._is_recorded:
+            self._drain()
+            self._timeline.switch(recorded=is_recorded)
+        self._is_recorded = is_recorded
+        return not self._being_written
+
+    def _wait(self, layers: int) -> None:
+        """The driver drains the queues, but a stream runs on while the host waits for one of its earlier layers."""
+        if not self._is_recorded or layers == self._layers:
+            self._drain()
+        elif layers > self._timed:
+            while self._timed < layers:
+                self._time_oldest()
+            seen = self._timeline.results_seen
+            while self._queued:
+                self._time_oldest()
+            self._timeline.submit_at(seen)
 
     def _run(self, op: LayerOp, row: int, facts: Facts) -> int:
         """Returns how many commands it takes."""
@@ -65,7 +98,7 @@ class NpuPredictor(Predictor):
         tiling = tiling_of(op, self._target, resolve)
         if 0 in (*tiling.layer.repeats, *(extents(tiling.layer)[axis] for axis in "mxn")):
             return 0
-        self._being_written.add(tiling.layer.output.buffer)
+        self._being_written[tiling.layer.output.buffer] = self._layers = self._layers + 1
         self._queued.append((row, tiling, commands := tiling.as_run().commands()))
         if len(self._queued) == Size.MARKS_HELD:
             self._time_oldest()
@@ -73,6 +106,7 @@ class NpuPredictor(Predictor):
 
     def _time_oldest(self) -> None:
         row, tiling, _ = self._queued.popleft()
+        self._timed += 1
         if self._open_row not in (None, row):
             self._timeline.mark()
             self._collect()
@@ -98,6 +132,11 @@ class NpuPredictor(Predictor):
         address = self._next_address
         self._next_address += round_up(max(size, 1), _ALIGNMENT)
         return address
+
+
+def _is_shared(transfer: ir.OpView) -> bool:
+    """Whether the host and the npu use the same bytes, so that nothing is copied."""
+    return RECORDED in enclosing(transfer, "func.func").attributes and origin_of(transfer).is_claimed
 
 
 def _is_zero_point(value: ir.Value) -> bool:

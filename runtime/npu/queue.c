@@ -1,12 +1,7 @@
 #include "queue.h"
 
-#include <stddef.h>
-
-#include "registers.h"
-
-#define OFFSET(name) ((uint32_t)offsetof(npu_registers_t, name))
-#define GET(value, field) (((value) & NPU_REGISTERS__##field##_bm) >> NPU_REGISTERS__##field##_bp)
-#define PUT(value, field) (((uint32_t)(value) << NPU_REGISTERS__##field##_bp) & NPU_REGISTERS__##field##_bm)
+#include "marks.h"
+#include "stream.h"
 
 /* A batch whose mark is collected has left the rings, so the batches in flight and the open one cannot overrun them. */
 _Static_assert((NPU_MARKS_HELD + 1) * (NPU_BATCH_COMMANDS + 2) < NPU_RING_SLOTS, "the rings hold every batch");
@@ -20,17 +15,29 @@ static int64_t expected_dim; /* 0 if the program has not said */
 static struct {
   union npu_command extended[NPU_ENGINES]; /* the latest command that had an extension */
   struct npu_batch in_flight[NPU_MARKS_HELD];
-  uint32_t closed, collected;           /* counts of batches */
-  uint32_t counters[NPU_COMMAND_BYTES]; /* at the last mark collected */
+  uint32_t closed, collected; /* counts of batches */
 } driver;
 
-void npu_reset(void) {
-  npu_board_write(OFFSET(CONTROL), PUT(1, CONTROL__RESTART));
-  for (uint32_t polls = 0; GET(npu_board_read(OFFSET(STATUS)), STATUS__RESTARTING); polls++)
-    if (polls == RESTART_POLLS) npu_board_fail("a reset", "cannot end, because memory does not answer");
+static void forget_commands(void) {
   __builtin_memset(&driver, 0, sizeof driver);
   npu_queue = (struct npu_queue){.geometry = npu_queue.geometry, .rings = npu_queue.rings};
   npu_hazards_reset();
+}
+
+void npu_reset(void) {
+  npu_stream_settle();
+  npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__RESTART));
+  for (uint32_t polls = 0; GET(npu_board_read(REGISTER(STATUS)), STATUS__RESTARTING); polls++)
+    if (polls == RESTART_POLLS) npu_board_fail("a reset", "cannot end, because memory does not answer");
+  forget_commands();
+  npu_device = (struct npu_device){.is_open = true};
+}
+
+void npu_queue_rewind(void) {
+  npu_synchronize();
+  npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__REWIND));
+  forget_commands();
+  npu_device.uses_rings = false;
 }
 
 static const char *dim_name(int64_t dim, const char *const names[6]) {
@@ -43,68 +50,44 @@ static const char *dim_name(int64_t dim, const char *const names[6]) {
 #define DIM_NAMES(text) (const char *const[]){text "another dim", text "dim = 2", text "dim = 4", \
                                               text "dim = 8", text "dim = 16", text "dim = 32"}
 
-static void check_dim(void) {
-  if (expected_dim && expected_dim != npu_queue.geometry.dim)
-    npu_board_fail(dim_name(expected_dim, DIM_NAMES("the program was compiled for ")),
-                   dim_name(npu_queue.geometry.dim, DIM_NAMES("but the device has ")));
+void npu_check_dim(int64_t expected, int64_t actual) {
+  if (expected && expected != actual)
+    npu_board_fail(dim_name(expected, DIM_NAMES("the program was compiled for ")),
+                   dim_name(actual, DIM_NAMES("but the device has ")));
 }
 
 void npu_expect_dim(int64_t dim) {
   expected_dim = dim;
-  if (npu_queue.rings) check_dim();
+  if (npu_queue.rings) npu_check_dim(expected_dim, npu_queue.geometry.dim);
 }
 
 void npu_queue_open(void) {
   if (npu_queue.rings) return;
   npu_hazards_reset();
-  if (npu_board_read(OFFSET(QUEUES))) npu_reset(); /* An earlier program has used the device. */
+  npu_open_device();
 
-  uint32_t sizes = npu_board_read(OFFSET(GEOMETRY));
+  uint32_t sizes = npu_board_read(REGISTER(GEOMETRY));
   uint32_t dim = 1u << GET(sizes, GEOMETRY__DIM);
   uint32_t scratchpad = 1u << GET(sizes, GEOMETRY__SCRATCHPAD);
   uint32_t vectors = (1u << GET(sizes, GEOMETRY__ACCUMULATOR)) / (4 * dim);
   npu_queue.geometry = (struct npu_geometry){dim, {[NPU_ACCUMULATORS] = vectors}};
   for (enum npu_bank bank = 0; bank < NPU_BANKS; bank++) npu_queue.geometry.sizes[bank] = npu_bank_bytes(scratchpad, bank);
-  check_dim();
+  npu_check_dim(expected_dim, npu_queue.geometry.dim);
 
   uint32_t bytes = NPU_ENGINES * NPU_RING_SLOTS * NPU_SLOT_BYTES;
   uint32_t address = (uint32_t)npu_allocate(bytes);
   npu_queue.rings = npu_board_map(address, bytes);
-  npu_board_write(OFFSET(QUEUES), address);
-}
-
-static _Noreturn void fail_with(uint32_t status) {
-  static const char *const engines[] = {"the load engine", "the compute engine", "the store engine", "the queue"};
-  static const char *const problems[NPU_REGISTERS__STATUS__ERROR_bm + 1] = {
-      [NPU_BAD_COMMAND] = "stopped at a command that it cannot run",
-      [NPU_OUT_OF_RANGE] = "stopped at an address beyond the scratchpad or the accumulators",
-      [NPU_READ_ERROR] = "stopped because memory answered a read with an error",
-      [NPU_WRITE_ERROR] = "stopped because memory answered a write with an error",
-      [NPU_WATCHDOG] = "stopped because the watchdog saw no progress",
-  };
-  const char *problem = problems[GET(status, STATUS__ERROR)];
-  npu_board_fail(engines[GET(status, STATUS__ENGINE)], problem ? problem : "stopped with an unknown error");
+  npu_board_write(REGISTER(QUEUES), address);
 }
 
 /* Waits for the oldest batch's mark, and charges the counters since the mark before it. */
 static void collect_batch(void) {
-  uint32_t status;
-  do {
-    npu_board_wait();
-    status = npu_board_read(OFFSET(STATUS));
-    if (GET(status, STATUS__ERROR)) fail_with(status);
-  } while (!GET(status, STATUS__MARKED));
-
+  struct npu_reading reading;
+  npu_await_mark(&reading);
+  npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__COLLECT));
   const struct npu_batch *batch = &driver.in_flight[driver.collected++ % NPU_MARKS_HELD];
-  uint32_t share[NPU_COUNTERS];
-  for (uint32_t i = 0; i < NPU_COMMAND_BYTES; i++) {
-    uint32_t value = npu_board_read(OFFSET(BUSY) + 4 * i);
-    share[i] = value - driver.counters[i];
-    driver.counters[i] = value;
-  }
-  share[NPU_COMMAND_BYTES] = (batch->commands + NPU_ENGINES) * NPU_SLOT_BYTES;
-  npu_board_write(OFFSET(CONTROL), PUT(1, CONTROL__COLLECT));
-  npu_board_account(batch->op, share);
+  npu_stream_settle();
+  npu_charge_mark(batch->op, &reading, (batch->commands + NPU_ENGINES) * NPU_SLOT_BYTES);
 }
 
 void npu_queue_extend(enum npu_engine engine, union npu_command *command) {
@@ -138,7 +121,7 @@ static void close_batch(bool drain) {
   }
   driver.in_flight[driver.closed++ % NPU_MARKS_HELD] = npu_queue.open;
   npu_queue.open.commands = 0;
-  npu_board_write(OFFSET(DOORBELL), PUT(npu_queue.tails[NPU_LOAD_ENGINE], DOORBELL__LOAD) |
+  npu_board_write(REGISTER(DOORBELL), PUT(npu_queue.tails[NPU_LOAD_ENGINE], DOORBELL__LOAD) |
                                         PUT(npu_queue.tails[NPU_COMPUTE_ENGINE], DOORBELL__COMPUTE) |
                                         PUT(npu_queue.tails[NPU_STORE_ENGINE], DOORBELL__STORE));
 }
@@ -148,10 +131,12 @@ void npu_queue_next_batch(int64_t op) {
   npu_queue_open();
   if (npu_queue.open.commands) close_batch(false);
   npu_queue.open.op = op;
+  npu_device.uses_rings = true;
   npu_hazards_age();
 }
 
 void npu_synchronize(void) {
+  npu_stream_settle();
   if (npu_queue.open.commands == 0) return;
   close_batch(true);
   while (driver.collected != driver.closed) collect_batch();

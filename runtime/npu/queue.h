@@ -31,6 +31,12 @@ NPU_COLD void npu_queue_open(void);
 /* Hands the open batch to the hardware, if it holds anything, and begins one for `op`. */
 NPU_COLD void npu_queue_next_batch(int64_t op);
 
+/* Drains the rings, and takes the queues back to their start, from where a recorded stream can run. */
+NPU_COLD void npu_queue_rewind(void);
+
+/* Ends the program if the two differ, unless `expected` is 0. */
+void npu_check_dim(int64_t expected, int64_t actual);
+
 /* Queues the part of a command that lies beyond its slot, unless that is all zeros or the engine has it already. */
 void npu_queue_extend(enum npu_engine engine, union npu_command *command);
 

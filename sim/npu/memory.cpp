@@ -1,19 +1,20 @@
 // The bytes behind npu_memory.sv.
+#include <algorithm>
 #include <cstring>
 
 #include "protocol.h"
 #include "svdpi.h"
 
 extern "C" svBit npu_memory_read(unsigned address, unsigned bytes, svBitVecVal *data) {
-  const uint8_t *source = npu_dma_bytes(address, bytes);
-  if (source) std::memcpy(data, source, bytes);
-  else std::memset(data, 0, bytes);
-  return source != nullptr;
+  npu_span source = npu_bus_span(address);
+  if (source.bytes < bytes) std::memset(data, 0, bytes);  // A window may end within a beat.
+  if (source.start) std::memcpy(data, source.start, std::min(bytes, source.bytes));
+  return source.start != nullptr;
 }
 
 extern "C" svBit npu_memory_write(unsigned address, unsigned bytes, const svBitVecVal *data, unsigned long long strobe) {
-  uint8_t *destination = npu_dma_bytes(address, bytes);
-  for (unsigned lane = 0; destination && lane < bytes; ++lane)
-    if (strobe >> lane & 1) destination[lane] = static_cast<uint8_t>(data[lane / 4] >> 8 * (lane % 4));
-  return destination != nullptr;
+  npu_span destination = npu_bus_span(address);
+  for (unsigned lane = 0; lane < std::min(bytes, destination.bytes); ++lane)
+    if (strobe >> lane & 1) destination.start[lane] = static_cast<uint8_t>(data[lane / 4] >> 8 * (lane % 4));
+  return destination.start != nullptr;
 }

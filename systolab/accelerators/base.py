@@ -53,6 +53,11 @@ class Accelerator(ABC):
         """What a compiled folder stores to find it again, unless the target says so."""
         return None
 
+    @property
+    def encoding(self) -> str:
+        """A fingerprint of the format of the commands that it records at compile time. Empty if it records none."""
+        return ""
+
     def predictor(self, tuning: Tuning) -> Predictor | None:
         """Its cost model, fresh for one run. Without one, only a run can tell its cycles."""
         return None

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import partial
 
+from systolab import cache
 from systolab.accelerators.base import Accelerator, Tuning
 from systolab.compiler.npu.passes.choose_npu_schedules import choose_schedules
 from systolab.compiler.npu.predictor import NpuPredictor
 from systolab.compiler.offload import Offload
-from systolab.device import Core, Device
+from systolab.device import RUNTIME, Core, Device
 from systolab.errors import InputError
 from systolab.sim import npu
 from systolab.target.npu import NpuTarget
@@ -27,11 +28,12 @@ class Npu(Accelerator):
                 "convert-to-npu-layers, canonicalize, convert-moves-to-npu, minimize-npu-transfers",
                 "merge-npu-groups",
                 choose,
+                "choose-npu-streams",
             ],
             tile=["tile-npu-weights"],
             pad=["bufferize-npu-transfers, free-npu-buffers, check-npu-memory"],
-            convert=["convert-npu-layers-to-commands, cse"],
-            lower=["expect-npu-dim, lower-npu-to-func-call, cse"],
+            convert=["plan-npu-streams, convert-npu-layers-to-commands, cse"],
+            lower=["record-npu-streams, expect-npu-dim, lower-npu-to-func-call, cse"],
         )
 
     def device(self) -> Device:
@@ -39,6 +41,10 @@ class Npu(Accelerator):
 
     def core(self) -> Core:
         return npu.core(self.target)
+
+    @property
+    def encoding(self) -> str:
+        return cache.digest([RUNTIME / "npu" / name for name in ("command.h", "stream.h", "board.h")])
 
     def predictor(self, tuning: Tuning) -> NpuPredictor:
         return NpuPredictor(self.target)

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,10 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from systolab import files
 from systolab.accelerators import accelerator_for
+from systolab.accelerators.base import Tuning
 from systolab.accelerators.choice import block_at
 from systolab.api.code import Code, Driver
 from systolab.api.header import HEADER_NAME, c_header
-from systolab.compiler.compilation import ObjectCode
+from systolab.compiler.compilation import ObjectCode, recompile
+from systolab.compiler.pipeline import COMMANDS
 from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import CONSTANTS, Stages, write_pieces
 from systolab.device import RUNTIME, Backend
@@ -55,6 +57,11 @@ class _Manifest(BaseModel):
     """Whether a pool of large constants lies beside the stages."""
     plugins: list[str] = []
     """The names of installed blocks, and the folders of others."""
+    memory_bytes: dict[str, dict[str, int]] = {}
+    """By the name of the object file."""
+    encodings: dict[str, str] = {}
+    """For each object file that holds encoded commands, a fingerprint of their encoding. The IR from which they can be
+    encoded again lies beside it."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,8 @@ class _SavedCode(Code):
     rows: Mapping[str, tuple[Row, ...]]
     """By the name of the object file."""
     stages: Stages
+    memory_bytes: Mapping[str, Mapping[str, int]]
+    encodings: Mapping[str, str]
 
     @property
     def versions(self) -> Sequence[CodeVersion]:
@@ -70,7 +79,22 @@ class _SavedCode(Code):
 
     def _produce(self, version: CodeVersion) -> ObjectCode:
         file = _OBJECTS[version]
-        return ObjectCode([_read(self.folder / file)], self.rows.get(file, ()), self.stages)
+        rows, source = self.rows.get(file, ()), self.folder / _source_of(file)
+        if file in self.encodings and self.encodings[file] != _encoding(self):
+            offloads = [each.offload(Tuning()) for each in self.accelerators_of(version)]
+            return replace(recompile(source, rows, self.signature, self.target, offloads), stages=self.stages)
+        recorded_from = Stages({COMMANDS: source}) if file in self.encodings and source.is_file() else None
+        return ObjectCode(
+            [_read(self.folder / file)], rows, self.stages, self.memory_bytes.get(file, {}), recorded_from
+        )
+
+
+def _source_of(file: str) -> str:
+    return f"{file}.mlir"
+
+
+def _encoding(code: Code) -> str:
+    return "".join(each.encoding for each in code.accelerators)
 
 
 def save(code: Code, backend: Backend, program: Path, folder: Path) -> None:
@@ -94,6 +118,10 @@ def save(code: Code, backend: Backend, program: Path, folder: Path) -> None:
         include_dirs=list(code.driver.include_dirs) if code.driver else [],
         has_constants=bool(code.for_backend(backend).stages.constants),
         plugins=[each.address for each in code.accelerators if each.address],
+        memory_bytes={name: dict(compiled.memory_bytes) for name, compiled in objects.items()},
+        encodings={
+            name: _encoding(code) for name, compiled in objects.items() if compiled.memory_bytes.get("commands")
+        },
     )
     with program.open("rb") as linked, files.replacing(folder / "program", executable=True) as copy:
         shutil.copyfileobj(linked, copy)
@@ -104,6 +132,8 @@ def save(code: Code, backend: Backend, program: Path, folder: Path) -> None:
     files.write(folder / "systolab" / "memref.h", (RUNTIME / "include" / "systolab" / "memref.h").read_bytes())
     for name, compiled in objects.items():
         write_pieces(folder / name, compiled.data)
+        if compiled.recorded_from:
+            compiled.recorded_from.write(COMMANDS, folder / _source_of(name))
     if code.driver and manifest.driver:
         files.write(folder / manifest.driver, _read(code.driver.source))
     files.write(folder / _MANIFEST, manifest.model_dump_json(indent=1) + "\n")
@@ -137,6 +167,8 @@ def read(directory: Path) -> tuple[Code, Backend]:
         folder=folder,
         rows=manifest.rows,
         stages=stages,
+        memory_bytes=manifest.memory_bytes,
+        encodings=manifest.encodings,
     )
     return code, manifest.backend
 

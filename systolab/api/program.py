@@ -198,6 +198,7 @@ class Program:
             program=self._code.name,
             backend=backend,
             rtl=rtl,
+            memory_bytes=self._code.for_backend(backend).memory_bytes,
             timelines=timelines,
             wall_seconds={name: round(value, 4) for name, value in wall_seconds.items()},
             checked=checked,

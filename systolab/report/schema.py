@@ -148,6 +148,8 @@ class ReportData(_Record):
     predicted_utilization: _Amount | None = None
     predicted_counters: dict[str, _Count] | None = None
     predicted_seconds: Seconds | None = None
+    memory_bytes: dict[str, _Count] = {}
+    """Of the compiled program's `code`, `commands`, `weights` and `arena`. An estimate has none."""
     wall_seconds: dict[str, float] = {}
     ops: list[OpReport]
     timelines: list[Timeline] = []

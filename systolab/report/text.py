@@ -42,6 +42,8 @@ def summary(report: ReportData) -> list[str]:
         )
     else:
         lines.append(f"MACs: {macs.total:,}, all on the host: nothing was offloaded to {name}")
+    if report.memory_bytes.get("commands"):
+        lines.append(printable("bytes: " + ", ".join(f"{key} {size:,}" for key, size in report.memory_bytes.items())))
     whole = Figures.of(report, report)
     if report.cycles is None and not report.is_prediction:
         return [*lines, *_tile_traffic(whole), *_time(report), "cycles: none simulated"]

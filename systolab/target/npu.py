@@ -32,6 +32,9 @@ class NpuTarget(Target):
     """The output stage stops while more chunks than this wait for the bus. Fewer than 16 would leave the bus idle
     while the pipeline fills again."""
 
+    recorded_commands: int = Field(default=1 << 17, ge=0, le=1 << 18)
+    """The most commands that the compiler records for one function. A function with more calls the driver."""
+
     # The units that an npu may be built without: see `Unit`.
     table_unit: bool = True
     product_unit: bool = True

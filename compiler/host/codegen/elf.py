@@ -7,7 +7,7 @@ from typing import NamedTuple
 Pieces = Sequence[bytes | memoryview]
 """A file's bytes, in parts that are written one after another and so never need to be joined in memory."""
 
-_PROGBITS, _SYMTAB, _ALLOC = 1, 2, 2
+_PROGBITS, _SYMTAB, _ALLOC, _EXECUTABLE = 1, 2, 2, 4
 _SECTION_NAME = b".rodata.constants\0"
 
 
@@ -48,7 +48,7 @@ def with_data(code: bytes, symbol: str, data: Pieces, alignment: int) -> Pieces:
     """
     layout, image = _CLASSES[code[:6]], bytearray(code)
     start, table, middle, count, names_index = layout.header.unpack_from(code)
-    sections = [_Section(*row) for row in layout.section.iter_unpack(code[table : table + count * layout.section.size])]
+    sections = _sections(code)
     entry = next((offset for offset, name in _symbols(code, sections) if name == symbol.encode()), None)
     if entry is None:
         return [code]
@@ -68,6 +68,17 @@ def with_data(code: bytes, symbol: str, data: Pieces, alignment: int) -> Pieces:
     image += b"".join(layout.section.pack(*section) for section in sections) + bytes(padding)
     layout.header.pack_into(image, 0, start, table, middle, count + 1, names_index)
     return [bytes(image), *data]
+
+
+def code_bytes(code: bytes) -> int:
+    """The size of an object's instructions."""
+    return sum(section.size for section in _sections(code) if section.flags & _EXECUTABLE)
+
+
+def _sections(code: bytes) -> list[_Section]:
+    layout = _CLASSES[code[:6]]
+    _, table, _, count, _ = layout.header.unpack_from(code)
+    return [_Section(*row) for row in layout.section.iter_unpack(code[table : table + count * layout.section.size])]
 
 
 def _symbols(code: bytes, sections: Sequence[_Section]) -> Iterator[tuple[int, bytes]]:

@@ -5,7 +5,7 @@ import numpy as np
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import array_of, dense_attribute, dtype_of, is_resource
 from systolab.compiler.ir.diagnostics import error_at
-from systolab.compiler.ir.query import body, expect
+from systolab.compiler.ir.query import body, expect, int_attribute
 
 _LARGE = 256
 
@@ -24,4 +24,5 @@ def run(root: ir.Operation) -> None:
         if not is_zeros:
             op.attributes["value"] = dense_attribute(np.ascontiguousarray(array).reshape(-1).view(np.int8))
             op.attributes["global_type"] = ir.TypeAttr.get(ir.Type.parse(f"!llvm.array<{array.nbytes} x i8>"))
-            op.attributes["alignment"] = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), 64)
+            alignment = max(64, int_attribute(op, "alignment") if "alignment" in op.attributes else 1)
+            op.attributes["alignment"] = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), alignment)

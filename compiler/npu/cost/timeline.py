@@ -76,9 +76,13 @@ class Timeline:
     def __init__(self, target: NpuTarget) -> None:
         self._target, self._costs = target, Timing(target)
         self._capacities, self._cursors = target.capacities, [0] * len(Space)
+        self._drivers_cursors = self._cursors
+        """Each recorded stream has cursors of its own."""
         self._buffers, self._writes = [Buffers() for _ in Space], Writes()
         self._writer = Channel(self._costs, latency_after=target.memory_latency)
         self._is_idle = True
+        self._is_held = False
+        """Whether the next layer is a stream's first."""
         self._free = [0.0 for _ in Engine]
         """When each engine can take its next command."""
         self._next_pass = self._last_pixel = 0.0
@@ -94,6 +98,8 @@ class Timeline:
         """What the compute engine's latest extension holds."""
         self._has_bands = False
         """Whether a compute of the current layer reads the inputs of several loads."""
+        self._submitted: float | None = None
+        """While a recorded stream runs, when the host submitted its latest part. Marks do not hold that back."""
         self._store_started = 0.0
         self._extension: tuple[Step, ...] = ()
         """The steps whose fields the store engine's latest extension holds."""
@@ -113,9 +119,12 @@ class Timeline:
             now = self._last_pixel + (timing.REFETCH if self._last_pixel else timing.FIRST_FETCH)
             self._reader, self._is_idle = Reader(self._costs, now), False
             self._collected.extend([0.0] * Size.MARKS_HELD)
+            if self._is_held:
+                self._free[LOAD], self._is_held = now + timing.STREAM_START, False
         # Each layer ends with a mark in every queue.
         batches = [[count + 1 for count in counts] for counts in (commands, *following)]
-        self._reader.expect(list(zip(batches, self._collected, strict=False)))
+        submitted = self._collected if self._submitted is None else [self._submitted] * len(batches)
+        self._reader.expect(list(zip(batches, submitted, strict=False)))
         for buffers in self._buffers:
             buffers.begin_layer(self._free[LOAD])
         self._writes.begin_layer(self._free[LOAD])
@@ -133,7 +142,8 @@ class Timeline:
         """End an operation with a mark in every queue, at which the driver reads the counters."""
         for engine in Engine:
             idle = self._last_pixel if engine == COMPUTE else self._free[engine]
-            passed = max(self._reader.fetched(engine), idle)
+            has_room = 0.0 if self._submitted is None else self._collected[0]
+            passed = max(self._reader.fetched(engine), idle, has_room)
             self._reader.started(engine, passed)
             self._free[engine] = passed + timing.MARK
         self._collected.append(max(self._free) + timing.REFETCH)
@@ -144,6 +154,21 @@ class Timeline:
         if not self._is_idle:
             self._counters[Counter.WAIT_STORES] += self._acknowledged - self._last_pixel
             self._last_pixel, self._is_idle = self._acknowledged, True
+
+    def switch(self, *, recorded: bool) -> None:
+        """After a drain, begin a recorded stream, or go back to the driver's rings."""
+        self._submitted, self._is_held = 0.0 if recorded else None, recorded
+        self._cursors, self._extension = [0] * len(Space) if recorded else self._drivers_cursors, ()
+        self._multiplier = 1
+
+    @property
+    def results_seen(self) -> float:
+        """When a host that waits for the latest layer's results can submit more."""
+        return self._acknowledged + timing.REFETCH
+
+    def submit_at(self, time: float) -> None:
+        """The recorded layers that are run from now on were submitted no earlier."""
+        self._submitted = time
 
     def collect(self) -> Prediction:
         """The counters since the last call."""

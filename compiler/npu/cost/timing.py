@@ -18,6 +18,8 @@ FIRST_FETCH = 3
 """From the first register write until the first command is requested."""
 REFETCH = 29
 """From the end of a drain until the next command is requested. The driver reads the counters in between."""
+STREAM_START = 36
+"""From the request of a stream's first command until the driver has written the base registers and lets it start."""
 TO_FETCH, TO_QUEUE = 2, 4
 """From a command's start until the next is requested for its entry in the queue, and from the last beat of that
 fetch until the fetched command can start."""

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from systolab.compiler.ir.bindings import arith, ir
+from systolab.compiler.ir import build
+from systolab.compiler.ir.bindings import arith, ir, memref
 from systolab.compiler.ir.polynomial import value_of
 from systolab.compiler.ir.query import producer
 from systolab.compiler.npu.dialect.layers import LayerOp, UploadOp
@@ -46,3 +47,8 @@ def tiling_of(op: LayerOp, target: NpuTarget, resolve: Callable[[ir.Value], int]
     schedule = op.schedule(compiled)
     assert schedule is not None, "the claim gives each layer a schedule"
     return replace(tile(compiled, schedule, target), layer=layer)
+
+
+def pointer_to(buffer: ir.Value) -> ir.Value:
+    address = arith.index_cast(build.integer(64), memref.extract_aligned_pointer_as_index(buffer))
+    return ir.Operation.create("llvm.inttoptr", [ir.Type.parse("!llvm.ptr")], [address]).result

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from systolab.compiler.ir import build
-from systolab.compiler.ir.bindings import arith, ir, memref
+from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.polynomial import value_of
 from systolab.compiler.ir.query import bits, find, replace_op
 from systolab.compiler.ir.symbols import call_runtime
 from systolab.compiler.npu.dialect.commands import RECORDS, command_of
 from systolab.compiler.npu.dialect.layers import AllocateOp, CopyInOp, CopyOutOp, FreeOp
+from systolab.compiler.npu.lowering.program import pointer_to
 from systolab.isa.calls import c_calls
 
 _ON_MEMORY = [kind.OPERATION_NAME for kind in (AllocateOp, FreeOp, CopyInOp, CopyOutOp)]
@@ -29,12 +30,7 @@ def _calls_for(op: ir.OpView) -> Iterator[tuple[str, list[ir.Value]]]:
             yield function, list(map(value_of, numbers))
     elif isinstance(op, CopyInOp | CopyOutOp):
         size = build.index(build.product([bits(op.buffer) // 8, *build.sizes(op.buffer)]))
-        ends = [op.address, _pointer(op.buffer)]
+        ends = [op.address, pointer_to(op.buffer)]
         yield name.removeprefix("standalone."), [*(ends if isinstance(op, CopyInOp) else reversed(ends)), size]
     else:
         yield name.removeprefix("standalone."), list(op.operands)
-
-
-def _pointer(buffer: ir.Value) -> ir.Value:
-    address = arith.index_cast(build.integer(64), memref.extract_aligned_pointer_as_index(buffer))
-    return ir.Operation.create("llvm.inttoptr", [ir.Type.parse("!llvm.ptr")], [address]).result

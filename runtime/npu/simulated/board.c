@@ -58,6 +58,16 @@ void npu_board_free(uint32_t address) {
 
 void *npu_board_map(uint32_t address, uint32_t bytes) { return npu_dma_bytes(address, bytes); }
 
+bool npu_board_reach(uint32_t base, const void *memory, uint32_t bytes, uint32_t *address) {
+  bool simulator_is_apart = systolab_link_variable("shared_memory") != NULL;
+  if (simulator_is_apart || bytes > NPU_WINDOW_BYTES) return false;
+  npu_windows[base] = (struct npu_span){(uint8_t *)memory, bytes};
+  *address = NPU_WINDOWS_BASE + base * NPU_WINDOW_BYTES;
+  return true;
+}
+
+void npu_board_begin_op(int64_t op, int64_t macs) { systolab_account(op, macs); }
+
 int64_t npu_board_current_op(void) { return systolab_current_op(); }
 
 void npu_board_account(int64_t op, const uint32_t counters[NPU_COUNTERS]) {

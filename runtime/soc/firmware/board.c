@@ -50,6 +50,14 @@ void *npu_board_map(uint32_t address, uint32_t bytes) {
   return is_memory ? (void *)address : NULL;
 }
 
+bool npu_board_reach(uint32_t base, const void *memory, uint32_t bytes, uint32_t *address) {
+  (void)base, (void)bytes;
+  *address = (uintptr_t)memory;
+  return true;
+}
+
+void npu_board_begin_op(int64_t op, int64_t macs) { systolab_account(op, macs); }
+
 int64_t npu_board_current_op(void) { return current_op; }
 
 void npu_board_account(int64_t op, const uint32_t counters[NPU_COUNTERS]) {

@@ -140,13 +140,20 @@ def test_sums_stay_in_dma_memory_from_one_product_to_the_next(rng):
     assert on_host == []
 
 
-def test_copies_around_the_hosts_work_are_listed(rng):
+@pytest.mark.parametrize(
+    ("settings", "listed"),
+    [
+        ({}, ["arith.trunci"]),
+        ({"recorded_commands": 0}, ["copy from DMA memory", "arith.trunci", "copy to DMA memory"]),
+    ],
+)
+def test_copies_around_the_hosts_work_are_listed_where_there_are_any(settings, listed, rng):
     a, b, c = inputs = matmul_inputs(rng, 20, 20, 20)
     body = product("first", "a", "b", "c") + f"%low = arith.trunci %first : {SUMS} to {SQUARE}\n"
     body += product("r", "low", "b", "c")
-    result, on_host = run(function({"a": SQUARE, "b": SQUARE, "c": SUMS}, SUMS, body), inputs)
+    result, on_host = run(function({"a": SQUARE, "b": SQUARE, "c": SUMS}, SUMS, body), inputs, settings=settings)
     np.testing.assert_array_equal(result, matmul_result(matmul_result(a, b, c).astype(np.int8), b, c))
-    assert on_host == ["copy from DMA memory", "arith.trunci", "copy to DMA memory"]
+    assert on_host == listed
 
 
 @pytest.mark.parametrize("count", [0, 3])
