@@ -67,4 +67,4 @@ void npu_board_account(int64_t op, const uint32_t counters[NPU_COUNTERS]) {
 
 void npu_board_fail(const char *subject, const char *problem) { systolab_fail("npu: %s %s", subject, problem); }
 
-__attribute__((constructor)) static void open_npu(void) { npu_queue_geometry(); }
+__attribute__((constructor)) static void open_npu(void) { npu_queue_open(); }
