@@ -47,8 +47,8 @@ def predict(
     for row in placed.rows:
         if row.accelerator and all(row.accelerator != predictor.accelerator for predictor in predictors):
             raise Unpredictable(
-                f"{row.location or row.name}: error: {row.accelerator} has no cost model, so only a run can tell"
-                f" the cycles of this {row.name}"
+                f"{row.location or row.name}: error: {row.accelerator} has no cost model (`cycles` in its block.py),"
+                f" so only a run can tell the cycles of this {row.name}"
             )
     with guarded("predicting the program"), entered(imported.module.context):
         run_passes(placed.module, "lower-affine, scf-forall-to-for", verify=False)

@@ -1,7 +1,10 @@
 """A pass that is defined outside the compiler, and its place in a run."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+
+PassFile = str | os.PathLike[str]
 
 STAGES = {
     "imported": "00_1_imported",

@@ -10,8 +10,7 @@ from itertools import count
 from systolab.compiler.ir import build, symbols
 from systolab.compiler.ir.bindings import bufferization, func, ir, memref
 from systolab.compiler.ir.query import enclosing, expect, shaped_type
-
-C_FUNCTION = "standalone.c_function"
+from systolab.compiler.ir.symbols import C_FUNCTION
 
 
 def call_driver(function: str, arguments: Sequence[ir.Value], shapes: Sequence[ir.Value]) -> list[ir.Value]:

@@ -58,6 +58,7 @@ class _Interpreter:
     ) -> None:
         self.module, self.rows, self.host = module, rows, target.host
         self.predictors = {name: predictor for predictor in predictors for name in predictor.operations}
+        self.blocks = {predictor.accelerator: predictor for predictor in predictors if not predictor.operations}
         self.facts, self.totals = Facts(), Totals()
         self.row = self.steps = self.depth = 0
         self.is_speculative = False
@@ -162,6 +163,8 @@ class _Interpreter:
 
     def _call(self, op: ir.OpView) -> Results:
         callee = symbols.lookup(self.module, expect(op, func.CallOp).callee.value)
+        if callee is not None and symbols.C_FUNCTION in callee.attributes:
+            return self._call_driver(op)
         if callee is None or not callee.regions[0].blocks:
             raise Unknown
         # A function may call itself, so each call has facts of its own.
@@ -171,6 +174,14 @@ class _Interpreter:
             return self.region(callee.regions[0], arguments)
         finally:
             self.facts, self.outlined_from = callers
+
+    def _call_driver(self, op: ir.OpView) -> Results:
+        block = self.blocks[self.rows[self.row].accelerator or ""]
+        try:
+            self._charge(op, driver_cycles(block.step(op, self.row, self.facts), self.host))
+        except Unknown:
+            raise _depends_on_data(op) from None
+        return []
 
     def _if(self, op: ir.OpView) -> Results:
         if self.facts.get(op.operands[0]) is not None or self.holds(op, _ACCOUNT, "func.call", *self.predictors):

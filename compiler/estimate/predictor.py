@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 from systolab.compiler.estimate.facts import Facts
 from systolab.compiler.ir.bindings import ir
@@ -20,10 +19,11 @@ class DriverWork:
 class Predictor(ABC):
     """Follows one run of one program."""
 
-    accelerator: ClassVar[str]
+    accelerator: str
     """Its name in the report's rows."""
-    operations: ClassVar[frozenset[str]]
-    """The names of the operations that are its own once the `claim` steps have run."""
+    operations: frozenset[str]
+    """The names of the operations that are its own once the `claim` steps have run. A block has none: its work
+    is the calls of its driver."""
 
     @abstractmethod
     def step(self, op: ir.OpView, row: int, facts: Facts) -> DriverWork:

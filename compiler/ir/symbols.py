@@ -9,6 +9,9 @@ from systolab.compiler.ir.query import Op, body, enclosing, parent, string_attri
 
 C_INTERFACE = "llvm.emit_c_interface"
 
+C_FUNCTION = "standalone.c_function"
+"""The attribute by which a declaration names the function of a block's driver that it stands for."""
+
 
 def name_of(op: Op) -> str | None:
     """The symbol that an operation defines, if it defines one."""

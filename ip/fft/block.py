@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import ClassVar
 
 from systolab.plugins import (
     Block,
@@ -7,6 +8,7 @@ from systolab.plugins import (
     Operation,
     Port,
     Result,
+    Shape,
     Stream,
     call,
     empty,
@@ -23,6 +25,11 @@ from .reference import SPECTRUM_BITS, transform
 POINTS = [2**order for order in range(3, 11)]
 
 
+def _cycles(points: Shape, log2_points: int, count: int, results: Shape) -> int:
+    """Two register words, a point a cycle, and two frames and six cycles a stage to drain."""
+    return count // 2 + 2 * 2**log2_points + 6 * log2_points if count else 2
+
+
 class Fft(Block, name="fft"):
     """A streaming fixed-point FFT and its inverse, of 8 to 1,024 points, a point a cycle."""
 
@@ -35,6 +42,7 @@ class Fft(Block, name="fft"):
         ],
         outputs=[Stream("result_valid_o", "result_ready_i", [Port("result_o", "int32", 2, bits=SPECTRUM_BITS + 1)])],
     )
+    cycles: ClassVar = {"fft_forward": _cycles, "fft_inverse": _cycles}
 
 
 class Transform(Operation, dialect=Fft):

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import ClassVar
 
 from systolab.plugins import (
     Block,
@@ -29,6 +30,8 @@ class Sha256(Block, name="sha256"):
         inputs=[Stream.axi("s_axis", "uint8", 4, last=True, keep=True)],
         outputs=[Stream.axi("m_axis", "uint8", DIGEST_BYTES)],
     )
+    # The padding is at least nine bytes.
+    cycles: ClassVar = {"sha256_digest": lambda message, length, digest: 65 * -(-(length + 9) // 64) + 2}
 
 
 class Digest(Operation, dialect=Sha256, name="digest"):

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from systolab.plugins import (
     Block,
@@ -10,6 +10,7 @@ from systolab.plugins import (
     Operation,
     Port,
     Result,
+    Shape,
     Size,
     Stream,
     arith,
@@ -36,6 +37,14 @@ BORDERS = "constant", "replicate", "none"
 """In the order of `border_e`."""
 
 
+def _cycles(image: Shape, rows: int, columns: int, kernel: Shape, *rest: int) -> int:
+    """Fourteen register words, a pixel a cycle with the border's, and five cycles in the pipeline."""
+    _, _, below, right, border, _, _, count, _ = rest
+    if BORDERS[border] == "none":
+        below = right = 0
+    return count and 14 + (rows + below) * (columns + right) + 5
+
+
 class Stencil(Block, name="stencil"):
     """Correlates an 8-bit image with a kernel of up to 5×5, a pixel a cycle."""
 
@@ -55,6 +64,7 @@ class Stencil(Block, name="stencil"):
         inputs=[Stream("valid_i", "ready_o", [Port("pixel_i", "uint8")])],
         outputs=[Stream("valid_o", "ready_i", [Port("sum_o", "int32", bits=21)])],
     )
+    cycles: ClassVar = {"stencil_correlate": _cycles}
     matches = ("standalone.contraction",)
 
     @staticmethod

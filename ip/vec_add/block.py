@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import ClassVar
 
 from systolab.plugins import (
     Block,
@@ -33,6 +34,7 @@ class VecAdd(Block, name="vec_add"):
         inputs=[Stream("valid_i", "ready_o", [Port("a_i", "int16", LANES), Port("b_i", "int16", LANES)])],
         outputs=[Stream("valid_o", "ready_i", [Port("sum_o", "int16", LANES)])],
     )
+    cycles: ClassVar = {"vec_add_add": lambda a, b, length, sum_: length and -(-length // LANES) + 1}
 
 
 class Q7x8(Type, dialect=VecAdd, name="q7_8"):

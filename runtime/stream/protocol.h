@@ -6,12 +6,14 @@
 
 enum {
   STREAM_CALL = 1,
+  STREAM_PROBE_CYCLES = 64,                     /* What a call with pauses adds to the patience, for its checkers. */
   BLOCK_STREAMS = BLOCK_INPUTS + BLOCK_OUTPUTS, /* The inputs come first. */
 };
 
 /* Then come BLOCK_WORDS register words, and each input's beats, of BLOCK_IN_BYTES. */
 typedef struct {
-  /* The state of an xorshift32 that steps once a cycle. Stream k pauses while bit k is set, so with 0 none does. */
+  /* The state of an xorshift32 that steps once a cycle. Stream k pauses while bit k is set, so with 0 none does.
+   * A call with pauses has its checkers on. */
   uint32_t pauses;
   uint32_t beats[BLOCK_STREAMS];
 } stream_request;

@@ -28,7 +28,7 @@ def rtl_files(hardware: Hardware, folder: Path) -> tuple[Path, ...]:
 def device(name: str, hardware: Hardware, folder: Path) -> Device:
     top, own = f"systolab_{name}_wrapper", rtl_files(hardware, folder)
     generated = _generate(top, hardware, [file.name for file in own])
-    files = generated / "waivers.vlt", *own, generated / f"{top}.sv"
+    files = generated / "waivers.vlt", *own, _HERE / "stream_checker.sv", generated / f"{top}.sv"
     sizes = {
         "INPUTS": len(hardware.inputs),
         "OUTPUTS": len(hardware.outputs),

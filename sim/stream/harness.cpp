@@ -44,10 +44,14 @@ void move_beats(Simulation &simulation, const stream_request &request, const uin
 
   uint32_t pauses = request.pauses;
   uint32_t held = 0;  // A beat that has been offered stays until it is taken.
-  for (int idle = 0; unfinished && idle < BLOCK_PATIENCE; pauses = xorshift(pauses)) {
+  const int64_t patience = int64_t{BLOCK_PATIENCE} + (pauses ? STREAM_PROBE_CYCLES : 0);
+  for (int64_t idle = 0; unfinished && idle < patience; pauses = xorshift(pauses)) {
     const uint32_t willing = unfinished & (held | ~pauses);
     block.in_valid_i = willing & ((1 << BLOCK_INPUTS) - 1);
     block.out_ready_i = static_cast<uint8_t>(willing >> BLOCK_INPUTS);
+    block.out_final_i = 0;
+    for (int k = BLOCK_INPUTS; k < BLOCK_STREAMS; ++k)
+      block.out_final_i |= (moved[k] + 1 == request.beats[k]) << (k - BLOCK_INPUTS);
     for (int k = 0; k < BLOCK_INPUTS; ++k)
       if (willing >> k & 1)
         std::memcpy(in_slots + k * BLOCK_IN_BYTES, in + (first[k] + moved[k]) * BLOCK_IN_BYTES, BLOCK_IN_BYTES);
@@ -79,6 +83,7 @@ void systolab_link_call(uint32_t, const void *request, size_t, void *reply, size
   *outcome = {};
 
   const uint64_t start = simulation.cycles();
+  simulation.top().check_i = head->pauses != 0;
   write_registers(simulation, words);
   move_beats(simulation, *head, words + 4 * BLOCK_WORDS, reinterpret_cast<uint8_t *>(outcome + 1), outcome->moved);
   const uint64_t cycles = simulation.cycles() - start;

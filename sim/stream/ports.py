@@ -51,9 +51,9 @@ class Stream:
     ready: str
     data: Sequence[Port]
     last: str | None = None
-    """High on a call's last beat. That of an output is ignored."""
+    """High on a call's last beat."""
     keep: str | None = None
-    """A bit for each byte of the one data port, low for those that fill up the last beat. An output's is ignored."""
+    """A bit for each byte of the one data port, low for those that fill up the last beat."""
 
     @staticmethod
     def axi(prefix: str, dtype: str, count: int = 1, *, last: bool = False, keep: bool = False) -> "Stream":

@@ -26,12 +26,14 @@ module stream_bench #(
     output logic [STREAMS-1:0][31:0]                             moved_o,
     output logic [OUTPUTS-1:0][PIECE_BEATS-1:0][8*OUT_BYTES-1:0] out_pieces_o
 );
+  localparam int unsigned PROBE_CYCLES = 64;  // As STREAM_PROBE_CYCLES in protocol.h.
+
   logic busy, writing, done;
   logic running_q;  // Low in a call's first cycle, when the counters still hold the last call's results.
   logic [63:0] cycle;
   logic [31:0] pauses, pauses_q, idle, idle_q;
   logic [STREAMS-1:0][31:0] moved;
-  logic [STREAMS-1:0] willing, able, moving, finished, ends_piece, held_q;
+  logic [STREAMS-1:0] willing, able, moving, finished, is_final, ends_piece, held_q;
   logic [INPUTS-1:0][8*IN_BYTES-1:0] in_data;
   logic [OUTPUTS-1:0][8*OUT_BYTES-1:0] out_data;
 
@@ -48,11 +50,12 @@ module stream_bench #(
   assign writing = busy && cycle + 1 <= 64'(WORDS);
   assign moving  = willing & able;
   assign idle    = writing || moving != '0 ? '0 : idle_q + 1;
-  assign done    = busy && (!writing || cycle + 1 == 64'(WORDS)) && (&finished || idle == PATIENCE);
+  assign done    = busy && (!writing || cycle + 1 == 64'(WORDS)) && (&finished || idle == PATIENCE + (pauses_i != '0 ? PROBE_CYCLES : 0));
 
   for (genvar k = 0; k < STREAMS; k++) begin : gen_stream
     assign willing[k]    = busy && !writing && moved[k] != beats_i[k] && (held_q[k] || !pauses[k]);
     assign finished[k]   = moved[k] + 32'(moving[k]) == beats_i[k];
+    assign is_final[k]   = moved[k] + 1 == beats_i[k];
     assign ends_piece[k] = moving[k] && moved[k] % PIECE_BEATS == PIECE_BEATS - 1;
     if (k < INPUTS) begin : gen_input
       assign in_data[k] = in_pieces_i[k][moved[k]%PIECE_BEATS];
@@ -67,6 +70,8 @@ module stream_bench #(
       .reg_write_i  (writing),
       .reg_address_i(cycle[7:0]),
       .reg_data_i   (words_i[writing?cycle[31:0] : WORDS]),
+      .check_i      (busy && pauses_i != '0),
+      .out_final_i  (is_final[STREAMS-1:INPUTS]),
       .in_valid_i   (willing[INPUTS-1:0]),
       .in_ready_o   (able[INPUTS-1:0]),
       .in_data_i    (in_data),

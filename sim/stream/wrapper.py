@@ -1,7 +1,8 @@
 """Generates a block's wrapper with CIRCT: `python -m systolab.sim.stream.wrapper NAME HARDWARE.json OUTPUT.sv`.
 
 The wrapper gives every block the same ports: a bus that writes one 32-bit register word a cycle, and the input and
-output streams side by side, stream `k` in bit `k` of each handshake and in slot `k` of the data.
+output streams side by side, stream `k` in bit `k` of each handshake and in slot `k` of the data. Each
+output stream passes through a `stream_checker`, which `check_i` turns on and `out_final_i` tells of a call's end.
 
 It runs as a process of its own, since PyCDE brings a second copy of MLIR and takes a second to load.
 """
@@ -9,13 +10,13 @@ It runs as a process of its own, since PyCDE brings a second copy of MLIR and ta
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pycde
 from pycde.circt import ir
-from pycde.constructs import Reg
+from pycde.constructs import Reg, Wire
 from pycde.signals import BitsSignal
 from pycde.types import Bits
 from pydantic import TypeAdapter
@@ -37,6 +38,8 @@ def wrapper(name: str, hardware: Hardware) -> Any:
         reg_write_i = pycde.Input(Bits(1))
         reg_address_i = pycde.Input(Bits(_ADDRESS_BITS))
         reg_data_i = pycde.Input(Bits(32))
+        check_i = pycde.Input(Bits(1))
+        out_final_i = pycde.Input(Bits(outputs))
         in_valid_i = pycde.Input(Bits(inputs))
         in_ready_o = pycde.Output(Bits(inputs))
         in_data_i = pycde.Input(Bits(inputs * 8 * hardware.in_bytes))
@@ -50,11 +53,11 @@ def wrapper(name: str, hardware: Hardware) -> Any:
             pins[hardware.reset] = ~self.rst_ni if hardware.reset_level else self.rst_ni
             pins |= {port: Bits(width)(value) for port, (width, value) in hardware.tied.items()}
             pins |= _registers(self, hardware) | _input_streams(self, hardware)
-            pins |= {stream.ready: self.out_ready_i[k] for k, stream in enumerate(hardware.outputs)}
+            pins |= {stream.ready: Wire(Bits(1)) for stream in hardware.outputs}
             results = _instantiate(hardware, pins)
 
             self.in_ready_o = _joined([results[stream.ready] for stream in hardware.inputs])
-            self.out_valid_o = _joined([results[stream.valid] for stream in hardware.outputs])
+            self.out_valid_o = _checked_valids(self, hardware, pins | results)
             beats = [_joined([_widened(results[port.name], port) for port in each.data]) for each in hardware.outputs]
             self.out_data_o = _joined([beat.pad_or_truncate(8 * hardware.out_bytes) for beat in beats])
 
@@ -90,21 +93,50 @@ def _input_streams(ports: Any, hardware: Hardware) -> dict[str, Signal]:
 
 
 def _instantiate(hardware: Hardware, pins: dict[str, Signal]) -> dict[str, Signal]:
-    """The outputs of the block's own top, which CIRCT knows only by its ports."""
+    """The outputs of the block's own top."""
     widths = {stream.ready: 1 for stream in hardware.inputs}
     for stream in hardware.outputs:
         widths |= {stream.valid: 1} | {port.name: port.count * port.element_bits for port in stream.data}
         widths |= {name: width for name, width in ((stream.last, 1), (stream.keep, stream.keep_offset)) if name}
-    ports = {name: pycde.Input(signal.type) for name, signal in pins.items()}
-    ports |= {name: pycde.Output(Bits(width)) for name, width in widths.items()}
-    top = type(pycde.Module)(hardware.top, (pycde.Module,), ports)
-    if hardware.parameters:
+    return _instance(hardware.top, "i_block", hardware.parameters, pins, widths)
+
+
+def _checked_valids(ports: Any, hardware: Hardware, block: dict[str, Signal]) -> Signal:
+    """Put a checker on each output stream. `block` has the signals at all of the block's ports."""
+    beats = _joined([block[each.valid] & block[each.ready] for each in (*hardware.inputs, *hardware.outputs)])
+    valids = []
+    for k, stream in enumerate(hardware.outputs):
+        data = _joined([block[port.name] for port in stream.data])
+        last, keep = (block[name] if name else Bits(1)(0) for name in (stream.last, stream.keep))
+        sizes = {"DATA_BITS": len(data), "KEEP_BITS": len(keep), "PATIENCE": hardware.patience}
+        names = {"VALID": stream.valid, "READY": stream.ready, "DATA": " or ".join(port.name for port in stream.data)}
+        names |= {"LAST": stream.last or "", "KEEP": stream.keep or ""}
+        pins = {"clk_i": ports.clk_i.to_bit(), "rst_ni": ports.rst_ni, "enable_i": ports.check_i}
+        pins |= {"any_beat_i": beats.or_reduce(), "final_i": ports.out_final_i[k], "sink_ready_i": ports.out_ready_i[k]}
+        pins |= {"block_valid_i": block[stream.valid], "block_data_i": data, "block_last_i": last, "block_keep_i": keep}
+        outputs = {"block_ready_o": 1, "sink_valid_o": 1}
+        checker = _instance("stream_checker", f"i_checker_{k}", sizes | names, pins, outputs)
+        block[stream.ready].assign(checker["block_ready_o"])
+        valids.append(checker["sink_valid_o"])
+    return _joined(valids)
+
+
+def _instance(
+    module: str, name: str, parameters: Mapping[str, int | str], pins: dict[str, Signal], outputs: dict[str, int]
+) -> dict[str, Signal]:
+    """The outputs of a module that CIRCT knows only by its ports."""
+    ports = {port: pycde.Input(signal.type) for port, signal in pins.items()}
+    ports |= {port: pycde.Output(Bits(width)) for port, width in outputs.items()}
+    external = type(pycde.Module)(module, (pycde.Module,), ports)
+    if parameters:
         integer = ir.IntegerType.get_signless(32)
-        values = {name: ir.IntegerAttr.get(integer, value) for name, value in hardware.parameters.items()}
-        top._builder.parameters = ir.DictAttr.get(
-            values
-        )  # As `pycde.modparams` does, which needs the names in advance.
-    return dict(top(instance_name="i_block", **pins).outputs())
+        values = {
+            key: ir.StringAttr.get(value) if isinstance(value, str) else ir.IntegerAttr.get(integer, value)
+            for key, value in parameters.items()
+        }
+        # As `pycde.modparams` does, which needs the names in advance.
+        external._builder.parameters = ir.DictAttr.get(values)
+    return dict(external(instance_name=name, **pins).outputs())
 
 
 def _bits_at(signal: Signal, byte: int, count: int) -> Signal:
@@ -134,7 +166,9 @@ def main(name: str, declaration: str, output: str) -> None:
         system.compile()
         text = (system.hw_output_dir / "Wrapper.sv").read_text()
     # CIRCT ends most lines with the place in Python that made them, as an absolute path.
-    Path(output).write_text(re.sub(r"\t//.*", "", text))
+    text = re.sub(r"\t//.*", "", text)
+    # It also numbers the external modules that have one name and different widths.
+    Path(output).write_text(re.sub(r"\b(stream_checker)_\d+ #", r"\1 #", text))
 
 
 if __name__ == "__main__":

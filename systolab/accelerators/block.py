@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from systolab.accelerators.base import Accelerator, Tuning
+from systolab.compiler.blocks.cost import BlockPredictor
 from systolab.compiler.offload import Offload
 from systolab.device import Core, Design, Device
 from systolab.plugins.plugin import Plugin
@@ -29,6 +30,9 @@ class PluginBlock(Accelerator):
         hardware = self.plugin.hardware()
         design = Design(hardware.top, rtl_files(hardware, self.plugin.folder), hardware.parameters)
         return Core(self.plugin.name, design, hardware.clock, hardware.tied)
+
+    def predictor(self, tuning: Tuning) -> BlockPredictor | None:
+        return BlockPredictor(self.plugin.name, self.plugin.cycles_of) if self.plugin.block.cycles else None
 
     @property
     def has_model(self) -> bool:

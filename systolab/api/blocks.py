@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from systolab import files, plugins
 from systolab.api.compiling import compile
+from systolab.api.estimating import estimate
 from systolab.api.program import Program, Result
 from systolab.arrays import Array, binding
 from systolab.compiler.context import mlir_context
@@ -25,6 +26,7 @@ from systolab.plugins.plugin import Plugin
 from systolab.progress import SILENT, Progress
 
 STARTER = Path(plugins.__file__).with_name("starter")
+_COST_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def new_block(folder: Path) -> None:
     files.check_writable(folder, folder=True)
 
     title = name.title().replace("_", "")
-    title += "Block" * (title in (*plugins.__all__, "Iterator", "Scale") or keyword.iskeyword(title))
+    title += "Block" * (title in (*plugins.__all__, "ClassVar", "Iterator", "Scale") or keyword.iskeyword(title))
     draft = folder.with_name(f".{uuid.uuid4().hex}.part")
     try:
         for source in STARTER.rglob("*"):
@@ -126,17 +128,30 @@ class _Bench:
         return self._programs[source]
 
     def __call__(self, source: str | Path, *arrays: ArrayLike) -> Result:
-        """Run on the RTL, and hold the result to the reference lowering, to a run with pauses, and to the C model."""
+        """Run on the RTL, and hold the result to the reference lowering, to a run with pauses, and to both models."""
         program, name = self.program(source), self._plugin.name
         result = program.run(arrays, check=True)
         if name not in result.report.accelerators:
             raise CheckError(f"no operation of the program ran on {name}")
-        self.cycles += result.report.accelerators[name].cycles or 0
-        with _variable(f"SYSTOLAB_{name}_PAUSES".upper(), "1"):
+        cycles = result.report.accelerators[name].cycles or 0
+        self.cycles += cycles
+        with _variable(_pauses_variable(name), "1"):
             _compare(program.run(arrays).outputs, result.outputs, "when its streams pause at random")
         if (self._plugin.folder / "model.c").is_file():
             _compare(program.run(arrays, backend="model").outputs, result.outputs, "from its model.c")
+        if self._plugin.block.cycles and _pauses_variable(name) not in os.environ:
+            predicted = self._predict(source, program.bind(*arrays))
+            if abs(predicted - cycles) > _COST_TOLERANCE * cycles:
+                raise CheckError(f"the block's cost model gives {predicted:,} cycles, and its RTL takes {cycles:,}")
         return result
+
+    def _predict(self, source: str | Path, inputs: dict[str, Array]) -> int:
+        report = estimate(source, plugins=[self._plugin.folder], example_inputs=inputs)
+        return sum(op.predicted_cycles or 0 for op in report.ops if op.accelerator == self._plugin.name)
+
+
+def _pauses_variable(block: str) -> str:
+    return f"SYSTOLAB_{block}_PAUSES".upper()
 
 
 def _compare(got: dict[str, Array], expected: dict[str, Array], how: str) -> None:

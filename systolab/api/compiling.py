@@ -15,8 +15,8 @@ from systolab.api.placing import Placement, check_choices
 from systolab.api.program import Program, checked_choice
 from systolab.api.source import Examples, identify, request_for
 from systolab.api.tuning import tuning_for
+from systolab.compiler.user_pass import PassFile
 from systolab.device import Backend
-from systolab.plugins.passes import PassFile
 from systolab.progress import SILENT, Progress
 from systolab.target.loading import TargetSpec, load_target
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from systolab.accelerators import accelerator_for
 from systolab.accelerators.base import Tuning
-from systolab.accelerators.choice import Blocks
+from systolab.accelerators.choice import Blocks, PluginSpec
 from systolab.api.placing import Placement, check_choices, make_plan, uses_accelerators
 from systolab.api.rtl import identify_rtl
 from systolab.api.source import Examples, identify, request_for
@@ -16,8 +16,8 @@ from systolab.api.tuning import tuning_for
 from systolab.compiler.compilation import import_program
 from systolab.compiler.frontends.base import Imported
 from systolab.compiler.stages import Stages
+from systolab.compiler.user_pass import PassFile
 from systolab.executable import OpCounters
-from systolab.plugins.passes import PassFile
 from systolab.progress import SILENT, Progress
 from systolab.report import Report
 from systolab.report.schema import ESTIMATE
@@ -40,6 +40,7 @@ def estimate(
     sizes: Mapping[str, int] = {},
     schedule_dir: str | os.PathLike[str] | None = None,
     schedules: Mapping[str, str] = {},
+    plugins: Sequence[PluginSpec] = (),
     pass_plugins: Sequence[PassFile] = (),
     byte_io: bool = False,
     progress: Progress = SILENT,
@@ -51,7 +52,7 @@ def estimate(
     """
     machine = load_target(target, settings)
     tuning = tuning_for(schedule_dir, schedules, pass_plugins, progress)
-    estimator = Estimator.open(source, entry, sizes, example_inputs, progress, byte_io)
+    estimator = Estimator.open(source, entry, sizes, example_inputs, progress, byte_io, plugins)
     return estimator.estimate(machine, placement, places, tuning, progress).report
 
 
@@ -69,6 +70,7 @@ class Estimator:
     name: str
     imported: Imported
     examples: Examples
+    blocks: Blocks
 
     @staticmethod
     def open(
@@ -78,14 +80,16 @@ class Estimator:
         examples: Examples,
         progress: Progress = SILENT,
         byte_io: bool = False,
+        plugins: Sequence[PluginSpec] = (),
     ) -> "Estimator":
         source, name = identify(source)
+        blocks = Blocks.of(plugins)
         with progress.step(f"importing {name}"):
-            request = replace(request_for(entry, sizes, examples, byte_io), find_extensions=Blocks().named)
+            request = replace(request_for(entry, sizes, examples, byte_io), find_extensions=blocks.named)
             imported = import_program(source, request)
         for notice in imported.notices:
             progress.notice(notice)
-        return Estimator(name, imported, examples)
+        return Estimator(name, imported, examples, blocks)
 
     def estimate(
         self,
@@ -100,7 +104,7 @@ class Estimator:
         for each in tuning.passes:
             if each.stage and not each.changes_estimate:
                 progress.notice(f"an estimate ends with the stage 'placed', so it leaves out the pass {each.name}")
-        accelerators = Blocks().beside(target, self.imported) if uses_accelerators(placement, places) else ()
+        accelerators = self.blocks.beside(target, self.imported) if uses_accelerators(placement, places) else ()
         trial = Trial(self.imported, target, accelerators, tuning, self.examples)
         with progress.step(f"predicting for {target.accelerator}"):
             plan = make_plan(trial, placement, places, SILENT)

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from systolab.accelerators.base import Tuning
+from systolab.compiler.user_pass import PassFile, UserPass
 from systolab.errors import InputError
-from systolab.plugins.passes import PassFile, load_passes
 from systolab.progress import Progress
 
 
@@ -18,7 +18,11 @@ def tuning_for(
 ) -> Tuning:
     if isinstance(pass_plugins, str | os.PathLike):
         raise InputError(f"pass_plugins is a list of files: write [{os.fspath(pass_plugins)!r}]")
-    passes = load_passes(pass_plugins)
+    passes: Sequence[UserPass] = ()
+    if pass_plugins:  # A program without plugins loads no code for them.
+        from systolab.plugins.passes import load_passes
+
+        passes = load_passes(pass_plugins)
     for each in passes:
         if each.stage is None:
             progress.notice(f"the pass {each.name} does not run: give @compiler_pass a stage, as before= or after=")

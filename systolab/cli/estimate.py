@@ -28,6 +28,7 @@ def estimate(
     sizes: options.Sizes = None,
     schedule_dir: options.ScheduleDir = None,
     schedules: options.Schedules = None,
+    plugins: options.Plugins = None,
     pass_plugins: options.PassPlugins = None,
     byte_io: options.ByteIo = False,
 ) -> None:
@@ -46,7 +47,7 @@ def estimate(
     )
     unnamed, named = read_inputs(inputs or ())
 
-    estimator = Estimator.open(program, entry, options.sizes(sizes), named or unnamed, progress, byte_io)
+    estimator = Estimator.open(program, entry, options.sizes(sizes), named or unnamed, progress, byte_io, plugins or ())
     result = estimator.estimate(machine, placement or "accelerator", *choices, progress)
     write_reports(result.report, result.stages, report, page)
     terminal.show(render(result.report))

@@ -13,6 +13,7 @@ from systolab.sim.stream.ports import Hardware, Port, Stream
 
 Operand = ext.Operand
 Result = ext.Result
+Shape = tuple[int, ...]
 
 __all__ = [
     "Block",
@@ -23,6 +24,7 @@ __all__ = [
     "Operation",
     "Port",
     "Result",
+    "Shape",
     "Size",
     "Stream",
     "Type",

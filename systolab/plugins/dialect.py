@@ -1,6 +1,6 @@
 """The classes from which a plugin derives its block, its types and its operations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from systolab.compiler.ir.bindings import ext, ir
@@ -16,6 +16,8 @@ class Block(ext.Dialect, name=""):
     hardware: ClassVar[Hardware]
     matches: ClassVar[Sequence[str]] = ()
     """The names of the ordinary operations that `match` is shown, if the user has asked for the block."""
+    cycles: ClassVar[Mapping[str, Callable[..., int]]] = {}
+    """The cost model: for each function of the driver, its cycles from its arguments. A tensor comes as its shape."""
 
     if TYPE_CHECKING:
 

@@ -10,12 +10,10 @@ from pathlib import Path
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.diagnostics import CompileError, diagnosed
 from systolab.compiler.pass_manager import pass_options, project_passes
-from systolab.compiler.user_pass import STAGES, UserPass
+from systolab.compiler.user_pass import STAGES, PassFile, UserPass
 from systolab.errors import InputError
 from systolab.plugins.blame import describe
 from systolab.plugins.loading import import_file
-
-PassFile = str | os.PathLike[str]
 
 
 def compiler_pass(

@@ -1,11 +1,11 @@
 """A plugin that has been loaded, and its steps in the compiler."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import cast
 
-from systolab.compiler.blocks.driver_calls import C_FUNCTION
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.ir import symbols
 from systolab.compiler.ir.bindings import ir, tensor
@@ -14,6 +14,7 @@ from systolab.compiler.ir.origin import keep_on_host, origin_of
 from systolab.compiler.ir.query import Size, element_type, find, parent, replace_op, string_attribute
 from systolab.compiler.ir.retyping import retype
 from systolab.compiler.ir.structured import Structured
+from systolab.compiler.ir.symbols import C_FUNCTION
 from systolab.compiler.placement import report_rows
 from systolab.errors import InputError
 from systolab.plugins.blame import blaming
@@ -110,6 +111,15 @@ class Plugin:
             with ir.InsertionPoint(op), location:
                 self._lower(op, "reference")
         self._verify(module)
+
+    def cycles_of(self, function: str, arguments: Sequence[object]) -> int:
+        with blaming(self.name):
+            if function not in self.block.cycles:
+                raise InputError(f"its `cycles` has no entry for {function}")
+            cycles = self.block.cycles[function](*arguments)
+            if not isinstance(cycles, Real) or not 0 <= float(cycles) < 2**63:
+                raise InputError(f"its `cycles` gives {cycles!r} for {function}, which is no number of cycles")
+        return round(cycles)
 
     def _hardware_faults(self) -> Iterator[str]:
         if not isinstance(getattr(self.block, "hardware", None), Hardware):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Step = Literal["estimate", "simulate", "check", "synthesize", "route"]
 """`check` simulates, and compares the results with the cpu backend's. `route` synthesizes, places and routes."""
 
-_SOURCE_FOLDERS = "accelerators", "api", "compiler", "isa", "runtime", "sim", "synth", "target"
+_SOURCE_FOLDERS = "accelerators", "api", "compiler", "ip", "isa", "runtime", "sim", "synth", "target"
 _SOURCE_SUFFIXES = ".c", ".cpp", ".h", ".mlir", ".py", ".sv"
 
 

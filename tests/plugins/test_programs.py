@@ -64,9 +64,9 @@ def test_other_ways_to_run_it(options, offloaded, rng):
     assert program.report.macs.total == 24 * 32 * 16
 
 
-def test_an_estimate_does_not_guess_a_blocks_cycles():
-    with pytest.raises(systolab.InputError, match=r"together\.mlir:8:11.*stencil has no cost model"):
-        systolab.estimate(TOGETHER)
+def test_an_estimate_counts_the_blocks_too(rng):
+    ran, predicted = systolab.compile(TOGETHER).run(together(rng)[0]).report, systolab.estimate(TOGETHER)
+    assert [op.predicted_cycles or 0 for op in predicted.ops] == [op.cycles for op in ran.ops]
 
 
 @pytest.mark.slow

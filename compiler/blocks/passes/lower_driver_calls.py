@@ -3,11 +3,11 @@
 Run this after deallocation, which cannot see that a bare pointer keeps its buffer in use.
 """
 
-from systolab.compiler.blocks.driver_calls import C_FUNCTION
 from systolab.compiler.ir import build, symbols
 from systolab.compiler.ir.bindings import arith, func, ir, memref
 from systolab.compiler.ir.diagnostics import error_at
 from systolab.compiler.ir.query import find, string_attribute
+from systolab.compiler.ir.symbols import C_FUNCTION
 
 
 def run(root: ir.Operation) -> None:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import ClassVar
 
 from systolab.plugins import (
     Block,
@@ -30,6 +31,8 @@ class Starter(Block, name="starter"):
         inputs=[Stream("valid_i", "ready_o", [Port("x_i", "int32", 4)])],
         outputs=[Stream("valid_o", "ready_i", [Port("y_o", "int32", 4)])],
     )
+    # For `systolab estimate`: a cycle to write the register, one for each beat, and one until the last result.
+    cycles: ClassVar = {"starter_scale": lambda x, count, factor, y: 1 + -(-count // 4) + (count > 0)}
 
 
 class Scale(Operation, dialect=Starter, name="scale"):

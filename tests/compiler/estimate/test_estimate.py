@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -68,11 +67,6 @@ def test_the_npus_prediction_is_near_its_rtl(source, shape, rng):
 def test_what_only_a_run_knows_is_refused(source, shape, message, target, rng):
     with pytest.raises(InputError, match=message):
         systolab.estimate(source, target, example_inputs=matmul_inputs(rng, *shape) if shape else ())
-
-
-def test_a_block_says_that_it_has_no_model():
-    with pytest.raises(InputError, match="vec_add has no cost model"):
-        systolab.estimate(Path(systolab.__file__).parents[1] / "ip" / "vec_add" / "example.mlir")
 
 
 def test_sizes_that_a_run_would_refuse_are_refused(rng):
