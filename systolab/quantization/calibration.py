@@ -1,18 +1,15 @@
 """Chooses the range that each tensor's 256 levels cover."""
 
-from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from systolab.quantization.groups import Kind
 from systolab.quantization.network import Network
 from systolab.quantization.plan import Plan, Scale
-from systolab.quantization.session import Floats
+from systolab.quantization.session import Floats, Runs
 from systolab.signature import Array
-
-Runs = Callable[[list[str]], Iterator[Mapping[str, Array]]]
-"""Runs the float model on each sample, and gives the values of the named tensors."""
 
 _STEPS = 255
 _BINS = 2048
@@ -79,14 +76,10 @@ def calibrate(network: Network, plan: Plan, runs: Runs) -> dict[str, dict[str, R
     sources = [name for scale in plan.scales for name in scale.sources]
     measured = [name for name in sources if name not in network.constants]
     constants = {name: network.constants[name] for name in sources if name in network.constants}
-    tables = _table_results(network, plan)
-
-    def observations(tensors: list[str]) -> Iterator[Mapping[str, Array]]:
-        yield constants
-        yield from runs(tensors)
+    tables = table_results(network, plan)
 
     ends = dict.fromkeys(sources, (0.0, 0.0))
-    for values in observations(measured):
+    for values in chain([constants], runs(measured)):
         for name, value in values.items():
             floats = value.astype(np.float32, copy=False)
             ends[name] = float(floats.min(initial=ends[name][0])), float(floats.max(initial=ends[name][1]))
@@ -95,7 +88,7 @@ def calibrate(network: Network, plan: Plan, runs: Runs) -> dict[str, dict[str, R
     for scale in plan.scales:
         whole = Range(min(ends[name][0] for name in scale.sources), max(ends[name][1] for name in scale.sources))
         histograms |= dict.fromkeys(scale.sources, _Histogram(whole))
-    for values in observations([*measured, *tables.values()]):
+    for values in runs([*measured, *tables.values()]):
         for name in histograms.keys() & values.keys():
             histograms[name].add(values[name], values.get(tables.get(name, "")))
 
@@ -109,7 +102,7 @@ def calibrate(network: Network, plan: Plan, runs: Runs) -> dict[str, dict[str, R
     return {"full": full, "clipped": clipped}
 
 
-def _table_results(network: Network, plan: Plan) -> dict[str, str]:
+def table_results(network: Network, plan: Plan) -> dict[str, str]:
     """The tensors that only a table reads and that share no scale, each with that table's result."""
     alone = {scale.tensors[0] for scale in plan.scales if len(scale.tensors) == 1} - set(network.outputs)
     return {
@@ -121,7 +114,9 @@ def _table_results(network: Network, plan: Plan) -> dict[str, str]:
 
 
 def _required(network: Network, scale: Scale, whole: Range) -> Range | None:
-    """An output is never clipped, since its extremes are often the answer."""
+    """An output's extremes are often the answer, and a constant's may be its most used rows, so neither is clipped."""
+    if any(name in network.constants for name in scale.sources):
+        return whole
     if set(scale.tensors).isdisjoint(network.outputs):
         return None
     return Range(0, 1) if all(network.made_by(name, "Softmax", "Sigmoid") for name in scale.sources) else whole

@@ -8,11 +8,11 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from systolab.quantization.calibration import Range, Runs
+from systolab.quantization.calibration import Range, table_results
 from systolab.quantization.groups import Kind
-from systolab.quantization.network import label
+from systolab.quantization.network import Network, label
 from systolab.quantization.plan import Plan
-from systolab.quantization.session import Session
+from systolab.quantization.session import Runs, Session
 from systolab.signature import Array
 
 
@@ -63,7 +63,9 @@ def compare(pairs: Iterable[tuple[Mapping[str, Array], Mapping[str, Array]]]) ->
     return [tally.closeness(name) for name, tally in tallies.items()]
 
 
-def compare_layers(model: onnx.ModelProto, plan: Plan, ranges: Mapping[str, Range], runs: Runs) -> list[Closeness]:
+def compare_layers(
+    model: onnx.ModelProto, network: Network, plan: Plan, ranges: Mapping[str, Range], runs: Runs
+) -> list[Closeness]:
     """What each layer loses alone, worst first: it gets the float model's operands, and rounds them and its result."""
     names = {group.results[0]: label(group.nodes[0]) for group in plan.groups if group.kind is not Kind.MOVE}
     cut, inputs = onnx.ModelProto(), [info.name for info in model.graph.input]
@@ -76,10 +78,15 @@ def compare_layers(model: onnx.ModelProto, plan: Plan, ranges: Mapping[str, Rang
             computed[tensor], node.input[0] = node.input[0], _exact(tensor)
             cut.graph.input.append(helper.make_tensor_value_info(_exact(tensor), onnx.TensorProto.FLOAT, None))
     session = Session(cut, [computed[tensor] for tensor in names])
+    tables = table_results(network, plan)
 
     def pair(exact: Mapping[str, Array]) -> tuple[Mapping[str, Array], Mapping[str, Array]]:
         results = session.run({**exact, **{_exact(tensor): exact[tensor] for tensor in computed}})
-        return exact, {name: ranges[name].rounded(results[computed[name]].astype(np.float64)) for name in names}
+        # Clipping a table's operand shows in the table's result if it matters, so it counts only there.
+        clipped = {name: exact[name].clip(ranges[name].low, ranges[name].high) for name in tables}
+        return {**exact, **clipped}, {
+            name: ranges[name].rounded(results[computed[name]].astype(np.float64)) for name in names
+        }
 
     found = compare(map(pair, runs([*inputs, *computed])))
     return sorted((replace(each, name=names[each.name]) for each in found), key=lambda each: each.snr_db)

@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import NodeProto, helper
 
-from systolab.quantization.layers import channel_axis, channel_vector, is_layer, weight_axis
+from systolab.quantization.layers import add_to_bias, channel_axis, channel_vector, is_layer, weight_axis
 from systolab.quantization.network import Network, float_attribute, integer_attribute, label, operator, other_operand
 from systolab.quantization.session import Floats
 
@@ -46,14 +46,8 @@ def _fold_into_weights(network: Network, layer: NodeProto) -> None:
     for attribute in [each for each in layer.attribute if each.name in ("alpha", "beta")]:
         layer.attribute.remove(attribute)
     del layer.input[2:]
-    nodes = [layer]
-    if bias.any() and layer.op_type == "MatMul":
-        result, layer.output[0] = layer.output[0], network.fresh(f"{label(layer)}.sums", layer.output[0])
-        operands = [layer.output[0], network.add_constant(f"{label(layer)}.bias", bias)]
-        nodes.append(helper.make_node("Add", operands, [result], f"{label(layer)}.add_bias"))
-    elif bias.any():
-        layer.input.append(network.add_constant(f"{label(layer)}.bias", bias))
-    network.replace(layer, nodes)
+    if bias.any():
+        add_to_bias(network, layer, bias)
 
 
 def _affine(network: Network, layer: NodeProto, node: NodeProto) -> _Affine | None:

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from onnx import NodeProto
+from onnx import NodeProto, helper
 
-from systolab.quantization.network import Network, integer_attribute, operator, other_operand
+from systolab.quantization.network import Network, integer_attribute, label, operator, other_operand
+from systolab.quantization.session import Floats
 from systolab.signature import Array
 
 LAYERS = ("Conv", "ConvTranspose", "Gemm", "MatMul")
@@ -53,3 +54,19 @@ def bias_of(network: Network, layer: NodeProto) -> tuple[NodeProto, int] | None:
         node, position = add, list(add.input).index(other_operand(add, layer.output[0]))
     name = node.input[position] if position < len(node.input) else ""
     return (node, position) if name in network.constants and network.shapes[name] == (channels,) else None
+
+
+def add_to_bias(network: Network, layer: NodeProto, addend: Floats) -> None:
+    """Add a value for each channel to the layer's bias, which is made if there is none."""
+    name = f"{label(layer)}.bias"
+    if found := bias_of(network, layer):
+        node, position = found
+        node.input[position] = network.add_constant(
+            name, network.constants[node.input[position]].astype(float) + addend
+        )
+    elif layer.op_type == "MatMul":
+        result, layer.output[0] = layer.output[0], network.fresh(f"{label(layer)}.sums", layer.output[0])
+        add = helper.make_node("Add", [layer.output[0], network.add_constant(name, addend)], [result], f"{name}.add")
+        network.replace(layer, [layer, add])
+    else:
+        layer.input[2:] = [network.add_constant(name, addend)]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import onnx
@@ -104,12 +104,13 @@ class Network:
         self.nodes = kept[::-1]
         self.index()
 
-    def model(self) -> onnx.ModelProto:
+    def model(self, changed: Mapping[str, Array] | None = None) -> onnx.ModelProto:
+        constants = {**self.constants, **(changed or {})}
         model = onnx.ModelProto()
         model.CopyFrom(self._shell)
         graph, used = model.graph, {*self.outputs, *(name for node in self.nodes for name in _reads(node))}
         graph.node.extend(self.nodes)
-        graph.initializer.extend(numpy_helper.from_array(v, name) for name, v in self.constants.items() if name in used)
+        graph.initializer.extend(numpy_helper.from_array(v, name) for name, v in constants.items() if name in used)
         inner = (name for name in self.producers if name in self.floats and name not in self.outputs)
         graph.value_info.extend(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in inner)
         return model

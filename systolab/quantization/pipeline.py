@@ -11,12 +11,15 @@ from systolab.errors import InputError
 from systolab.progress import Progress
 from systolab.quantization.calibration import calibrate
 from systolab.quantization.closeness import compare, compare_layers
+from systolab.quantization.correction import corrected_biases
 from systolab.quantization.folding import fold
+from systolab.quantization.groups import find_groups
 from systolab.quantization.loading import SampleSource, in_recent_opset, load_model, load_samples
 from systolab.quantization.network import Network, label
 from systolab.quantization.plan import Plan, make_plan
 from systolab.quantization.result import Quantized
 from systolab.quantization.session import Refused, Sample, Session, simplified
+from systolab.quantization.smoothing import smooth
 from systolab.quantization.writing import write_qdq
 from systolab.report.units import printable
 from systolab.signature import Array
@@ -64,21 +67,23 @@ def _quantize(path: Path, sources: Iterable[SampleSource], progress: Progress) -
     with progress.step("folding constants into the layers"):
         network = Network(simplified(in_recent_opset(model, path)), samples.placed[0][1])
         fold(network)
+        smooth(network, find_groups(network), lambda tensors: samples.run_finite(network.model(), tensors))
         plan = make_plan(network)
         if not plan.groups:
             raise InputError(f"{path}: error: it has no Conv, ConvTranspose, Gemm or MatMul in float32 to quantize")
         model = network.model()
     with progress.step("measuring ranges"):
         methods = calibrate(network, plan, lambda tensors: samples.run_finite(model, tensors))
+        biases = corrected_biases(network, plan, lambda tensors: samples.run(model, tensors))
     with progress.step("comparing with the float model"):
-        written = {method: write_qdq(network, plan, ranges) for method, ranges in methods.items()}
+        written = {method: write_qdq(network, plan, ranges, biases) for method, ranges in methods.items()}
         outputs = {
             method: compare(zip(expected, samples.run(qdq, network.outputs), strict=True))
             for method, qdq in written.items()
         }
         best = max(outputs, key=lambda method: sorted(output.snr_db for output in outputs[method]))
         few = _Samples(samples.placed[:_SAMPLES_FOR_LAYERS], progress)
-        layers = compare_layers(written[best], plan, methods[best], lambda tensors: few.run(model, tensors))
+        layers = compare_layers(written[best], network, plan, methods[best], lambda tensors: few.run(model, tensors))
     return Quantized(written[best], len(expected), best, outputs[best], layers, _left_in_floats(network, plan))
 
 

@@ -1,6 +1,6 @@
 """Runs a model in ONNX Runtime, and returns any of its tensors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -13,6 +13,8 @@ from systolab.toolchain.scratch import ScratchFolder
 Floats = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
 Sample = Mapping[str, Array]
 """One value for each of a model's inputs."""
+Runs = Callable[[list[str]], Iterator[Mapping[str, Array]]]
+"""Runs the float model on each sample, and gives the values of the named tensors."""
 
 _PROVIDERS = ["CPUExecutionProvider"]
 _UNWANTED_REWRITES = ["MatMulAddFusion", "ConstantSharing", "TransposeOptimizer", "GeluFusionL1"]

@@ -11,10 +11,14 @@ from onnxruntime.quantization.quant_utils import add_infer_metadata
 from systolab.quantization.calibration import Range
 from systolab.quantization.network import Network
 from systolab.quantization.plan import Plan
+from systolab.signature import Array
 
 
-def write_qdq(network: Network, plan: Plan, ranges: Mapping[str, Range]) -> onnx.ModelProto:
-    model = network.model()
+def write_qdq(
+    network: Network, plan: Plan, ranges: Mapping[str, Range], biases: Mapping[str, Array]
+) -> onnx.ModelProto:
+    """`biases` take the place of the network's constants of the same names."""
+    model = network.model(biases)
     add_infer_metadata(model)  # The quantizer needs each tensor's type, and the model has those.
     ends = {name: (np.array(each.low, np.float32), np.array(each.high, np.float32)) for name, each in ranges.items()}
     constants = {name: [{"rmin": low, "rmax": high}] for name, (low, high) in ends.items() if name in network.constants}

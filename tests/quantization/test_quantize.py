@@ -8,7 +8,9 @@ import onnxruntime
 import pytest
 
 import systolab
-from tests.quantization.models import bert, cnn, pictures, sentence
+from examples.networks.architectures import deit, random_weights
+from examples.networks.quantize import random_image
+from tests.quantization.models import Graph, bert, cnn, pictures, sentence
 
 
 def run(path, sample):
@@ -62,3 +64,99 @@ def test_batch_norms_are_folded_and_weights_have_a_scale_for_each_channel(rng, t
     assert result.samples == 16
     assert min(cosines) > 0.995
     assert result.outputs[0].cosine == pytest.approx(np.mean(cosines), abs=1e-3)
+
+
+def cosine_on_new_rows(g, tmp_path, result):
+    """For a graph from "x", which has rows of 64 values."""
+    path, out = g.save(tmp_path / "float.onnx", {"x": ("f4", ["rows", 64])}, result), tmp_path / "int8.onnx"
+    quantized = systolab.quantize(path, [g.random(256, 64).astype("f4")], out)
+    sample = {"x": g.random(64, 64).astype("f4")}
+    return quantized, cosine(run(out, sample), run(path, sample))
+
+
+@pytest.mark.parametrize(("gain", "shift", "has_residual"), [(100, 0, False), (1, 500, False), (1, 500, True)])
+def test_an_outlying_channel_of_a_norm_does_not_drown_the_others(rng, tmp_path, gain, shift, has_residual):
+    g = Graph(rng)
+    gains, shifts, weights = np.ones(64), np.zeros(64), g.random(64, 64)
+    gains[5], shifts[5], weights[5] = gain, shift, weights[5] / max(gain, shift)
+    x = g("LayerNormalization", "x", gains, shifts)
+    y = g("MatMul", x, weights)
+    y = g("LayerNormalization", g("Add", g("Add", y, -shifts), x), np.ones(64)) if has_residual else y
+    assert cosine_on_new_rows(g, tmp_path, y)[1] > 0.995
+
+
+def test_the_bias_makes_up_for_the_rounding_of_the_weights(rng, tmp_path):
+    g = Graph(rng)
+    weights = np.full((64, 8), 0.45)  # These round to zero, beside the one that sets the scale.
+    weights[0] = 127
+    path = g.save(tmp_path / "float.onnx", {"x": ("f4", [1, 64])}, g("Gemm", "x", weights, np.ones(8)))
+    samples = rng.uniform(0.9, 1, (8, 64)).astype("f4")
+    assert systolab.quantize(path, [samples]).outputs[0].largest_error < 2
+
+
+def test_the_range_before_an_activation_leaves_out_where_it_is_flat(rng, tmp_path):
+    g = Graph(rng)
+    bias = np.where(np.arange(64) % 2, -500.0, 0)
+    y = g.gelu(g("Add", g("MatMul", "x", g.random(64, 64, deviation=1 / 8)), bias))
+    assert cosine_on_new_rows(g, tmp_path, y)[1] > 0.97
+
+
+def test_the_layer_that_loses_most_comes_first(rng, tmp_path):
+    g = Graph(rng)
+    weights = g.random(64, 64)
+    x = g("MatMul", g.linear("x", 64, 64), np.diag([1000.0] + [1] * 63))
+    x = g("MatMul", x, weights * (np.arange(64) > 0)[:, None], name="reads small values")
+    quantized, _ = cosine_on_new_rows(g, tmp_path, g.linear(x, 64, 64))
+    assert quantized.layers[0].name == "reads small values"
+    assert quantized.layers[0].snr_db < 10 < 25 < quantized.layers[1].snr_db
+    assert "is far from the float model's" in str(quantized)
+
+
+def test_an_rms_norm_stays_whole_and_shared_weights_get_a_scale_for_each_use(rng, tmp_path):
+    g = Graph(rng)
+    weights = g.constant(g.random(64, 64, deviation=1 / 8))
+    x = g.norm(g("Add", g("MatMul", "x", weights), "x"), 64, centered=False)
+    quantized, closeness = cosine_on_new_rows(g, tmp_path, g("Gemm", x, weights, transB=1))
+    assert sources(quantized.model, "Sqrt") == [["MatMul", "Add", "Pow", "ReduceMean", "Add"]]
+    assert quantized.left_in_floats == []
+    assert closeness > 0.995
+
+
+def test_a_float_mask_and_the_scale_of_the_queries_are_not_rounded(rng, tmp_path):
+    g = Graph(rng)
+    scores = g("MatMul", g("Mul", "x", 0.3), g("Transpose", g.linear("x", 8, 8)))
+    y = g("MatMul", g("Softmax", g("Add", scores, g("Unsqueeze", "mask", [0]))), "x")
+    path = g.save(tmp_path / "float.onnx", {"x": ("f4", [4, 8]), "mask": ("f4", [4])}, y)
+    result = systolab.quantize(path, {"x": g.random(4, 8).astype("f4"), "mask": np.array([0, 0, 0, -np.inf], "f4")})
+    assert sources(result.model, "Softmax") == [["MatMul", "Mul", "Add"]]
+    assert result.outputs[0].cosine > 0.99
+
+
+def test_results_of_different_magnitudes_are_joined_in_floats(rng, tmp_path):
+    g = Graph(rng)
+    y = g("Concat", g("Mul", g.linear("x", 64, 4), 640.0), g("Sigmoid", g.linear("x", 64, 4)), axis=1)
+    quantized, _ = cosine_on_new_rows(g, tmp_path, y)
+    sample = {"x": g.random(8, 64).astype("f4")}
+    rounded, exact = (run(tmp_path / name, sample)[:, 4:] for name in ("int8.onnx", "float.onnx"))
+    assert "Concat" in dict(quantized.left_in_floats).values()
+    assert rounded == pytest.approx(exact, abs=0.15)
+
+
+def test_the_npu_runs_all_of_a_transformer_but_its_lookups_and_its_mask(rng, tmp_path):
+    path, out, sample = bert(rng, tmp_path / "float.onnx"), tmp_path / "int8.onnx", sentence(rng)
+    systolab.quantize(path, [sentence(rng) for _ in range(8)], out)
+    result = systolab.compile(out, "npu", backend="model", sizes={"batch": 1, "tokens": 16}).run(sample)
+
+    on_host = Counter(op.name for op in result.report.ops if op.placement == "host")
+    assert on_host <= Counter(["Gather", "Cast", "Sub", "Mul", "Add", "DequantizeLinear"])
+    assert cosine(*result.outputs.values(), run(path, sample)) > 0.99
+
+
+def test_the_npu_runs_all_of_a_vision_transformer(rng, tmp_path):
+    path, out, sample = tmp_path / "float.onnx", tmp_path / "int8.onnx", {"image": random_image(48)}
+    onnx.save(deit(32, 2, 1, random_weights, 48), path)
+    systolab.quantize(path, [sample], out)
+    result = systolab.compile(out, "npu", backend="model").run(sample)
+
+    assert [op.name for op in result.report.ops if op.placement == "host"] == ["QuantizeLinear", "DequantizeLinear"]
+    assert cosine(result.outputs["logits"], run(path, sample)) > 0.99
