@@ -16,7 +16,6 @@ from examples.networks.architectures import Floats
 from examples.networks.sentences import OTHERS, SAMPLES
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-OUTPUT = "last_hidden_state"
 Tokens = dict[str, NDArray[np.int64]]
 
 

@@ -1,37 +1,22 @@
-"""Quantizes a float model to int8 with ONNX Runtime's quantizer. As a script, it saves one with random weights."""
+"""Saves one of the example networks in int8, with random weights."""
 
 import argparse
-import logging
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import onnx
-from onnxruntime import quantization
 
-from examples.networks.architectures import ARCHITECTURES, INPUT, Floats, random_weights
-
-
-class _Samples(quantization.CalibrationDataReader):
-    def __init__(self, images: Iterable[Floats]) -> None:
-        self._feeds = ({INPUT: image} for image in images)
-
-    def get_next(self) -> dict[str, Floats] | None:
-        return next(self._feeds, None)
+import systolab
+from examples.networks.architectures import ARCHITECTURES, Floats, random_weights
 
 
 def quantize(model: onnx.ModelProto, images: Iterable[Floats], path: Path) -> None:
-    """Save the model in the QDQ form, with a scale for each filter. The images set the activations' scales."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # The quantizer advises on preparing a model, and these models are prepared already.
-    logging.disable(logging.WARNING)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            onnx.save(model, Path(folder, "float.onnx"))
-            quantization.quantize_static(Path(folder, "float.onnx"), path, _Samples(images), per_channel=True)
-    finally:
-        logging.disable(logging.NOTSET)
+    """The images set the activations' scales."""
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(model, Path(folder, "float.onnx"))
+        systolab.quantize(Path(folder, "float.onnx"), images, path)
 
 
 def random_image(size: int, seed: int = 0) -> Floats:

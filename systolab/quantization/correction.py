@@ -21,7 +21,9 @@ def corrected_biases(network: Network, plan: Plan, runs: Runs) -> dict[str, Arra
             kept = 1 if layer.op_type == "Conv" else value.ndim - 1
             means[bias].append(value.mean(tuple(axis for axis in range(value.ndim) if axis != kept), np.float64))
     return {
-        bias: (network.constants[bias] - _mean_error(network, layer, np.mean(means[bias], 0))).astype(np.float32)
+        bias: (network.constants[bias].astype(float) - _mean_error(network, layer, np.mean(means[bias], 0))).astype(
+            np.float32
+        )
         for bias, layer in layers.items()
     }
 

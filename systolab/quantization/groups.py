@@ -124,17 +124,20 @@ class _Finder:
 
     def _join_norm(self, group: Group) -> bool:
         """A norm reads the layer's sums and the residual unrounded, if nothing else needs their sum."""
-        network, tensor = self._network, group.results[0]
+        network, tensor, path = self._network, group.results[0], []
+        if (reshape := self._next(tensor)) and keeps_rows(network, reshape):
+            tensor = reshape.output[0]
+            path.append(reshape)
         add = self._next(tensor)
         if add and operator(add) == "Add" and id(add) not in self._norms:
             residual, norm = other_operand(add, tensor), self._only_norm(add.output[0])
             if norm is None or residual == tensor or network.shapes[residual] != network.shapes[tensor]:
                 return False
-            group.nodes.append(add)
+            path.append(add)
             group.operands += _readings([add], residual)
         else:
             norm = self._only_norm(tensor)
-        group.nodes += norm.nodes if norm else []
+        group.nodes += [*path, *norm.nodes] if norm else []
         return norm is not None
 
     def _only_norm(self, tensor: str) -> Norm | None:
@@ -174,6 +177,11 @@ class _Finder:
     def _next(self, tensor: str) -> NodeProto | None:
         node = self._network.only_reader(tensor)
         return node if node and id(node) not in self._taken else None
+
+
+def keeps_rows(network: Network, node: NodeProto) -> bool:
+    """Whether the node is a `Reshape` that leaves the last axis alone, as exporters put around a `Gemm`."""
+    return operator(node) == "Reshape" and network.shapes[node.input[0]][-1:] == network.shapes[node.output[0]][-1:]
 
 
 def _readings(nodes: list[NodeProto], tensor: str) -> list[tuple[NodeProto, int]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from onnx import NodeProto
 
-from systolab.quantization.groups import Group, Kind
+from systolab.quantization.groups import Group, Kind, keeps_rows
 from systolab.quantization.layers import add_to_bias, channel_axis, weight_axis
 from systolab.quantization.network import Network, integer_attribute, label, operator
 from systolab.quantization.session import Floats, Runs
@@ -47,7 +47,12 @@ def _readers_of_norm(network: Network, norm: NodeProto, groups: list[Group]) -> 
         return None
     owners = {id(node): group for group in groups if group.kind is Kind.LAYER for node in group.nodes}
     readers = _Readers([], [])
-    for node in network.readers[tensor]:
+    pending = list(network.readers[tensor])
+    while pending:
+        node = pending.pop()
+        if keeps_rows(network, node) and node.output[0] not in network.outputs:
+            pending += network.readers[node.output[0]]
+            continue
         group = owners.get(id(node))
         layer = group and group.nodes[0]
         if not group or not layer or layer.op_type not in ("MatMul", "Gemm") or not _is_plain(network, layer):
