@@ -37,12 +37,12 @@ void *npu_board_map(uint32_t address, uint32_t bytes);
 /* The operation that a command is charged to when it is queued. */
 int64_t npu_board_current_op(void);
 
-/* Takes a further share of operation `op`'s counters. */
+/* Takes a further share of operation `op`'s counters. A stream's last share may wait for `npu_synchronize`. */
 void npu_board_account(int64_t op, const uint32_t counters[NPU_COUNTERS]);
 
 _Noreturn void npu_board_fail(const char *subject, const char *problem);
 
-/* ---- Optional: a board need not define the rest, which only recorded streams use ---- */
+/* ---- Optional: a board need not define the rest ---- */
 
 /* Gives the bus address at which the npu can use these bytes where they lie, coherently, until the next call with the
  * same `base`. That is below 16. By default it returns false, and the driver works on a copy in DMA memory.
@@ -52,9 +52,9 @@ bool npu_board_reach(uint32_t base, const void *memory, uint32_t bytes, uint32_t
 /* Operation `op` becomes the current one, and asks for `macs` further multiply-adds. By default it does nothing. */
 void npu_board_begin_op(int64_t op, int64_t macs);
 
-/* Whether a stream only reads its counters, to save the host's time. `npu_board_begin_op` and `npu_board_account` are
- * then called once the next stream has started, or by `npu_synchronize`. By default it returns false.
+/* The host is about to read what the npu has written. A board whose data cache does not see those writes empties it
+ * here. By default it does nothing.
  */
-bool npu_board_defers_accounts(void);
+void npu_board_refresh(void);
 
 #endif

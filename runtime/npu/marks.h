@@ -11,19 +11,12 @@
 #define GET(value, field) (((value) & NPU_REGISTERS__##field##_bm) >> NPU_REGISTERS__##field##_bp)
 #define PUT(value, field) (((uint32_t)(value) << NPU_REGISTERS__##field##_bp) & NPU_REGISTERS__##field##_bm)
 
-/* The hardware's counters at one mark. */
-struct npu_reading {
-  uint32_t counters[NPU_COMMAND_BYTES];
-};
-
 extern struct npu_device {
   bool is_open;
-  bool uses_rings;            /* whether the rings have had commands since the last reset or rewind */
-  struct npu_reading charged; /* at the last mark that was charged */
+  bool uses_rings; /* whether the rings have had commands since the last reset or rewind */
 } npu_device;
 
 void npu_reset(void);
-_Noreturn void npu_fail_with(uint32_t status);
 
 /* Resets the device if an earlier program has used it. */
 static inline void npu_open_device(void) {
@@ -31,18 +24,15 @@ static inline void npu_open_device(void) {
   npu_device.is_open = true;
 }
 
-/* Sleeps until every engine has passed the oldest mark, and reads its counters. The caller then collects it. */
-static inline void npu_await_mark(struct npu_reading *reading) {
-  uint32_t status;
-  do {
-    npu_board_wait();
-    status = npu_board_read(REGISTER(STATUS));
-    if (GET(status, STATUS__ERROR)) npu_fail_with(status);
-  } while (!GET(status, STATUS__MARKED));
-  for (uint32_t i = 0; i < NPU_COMMAND_BYTES; i++) reading->counters[i] = npu_board_read(REGISTER(BUSY) + 4 * i);
-}
+/* Charges the mark before, sleeps until every engine has passed the oldest mark, reads its counters for `op`, and
+ * writes `control`, which must collect it.
+ */
+void npu_collect_mark(int64_t op, uint32_t command_bytes, uint32_t control);
 
-/* Charges to `op` what was counted since the mark before. Marks must be charged in their order. */
-void npu_charge_mark(int64_t op, const struct npu_reading *reading, uint32_t command_bytes);
+/* Charges the mark that was collected last, unless that has been done. */
+void npu_charge_mark(void);
+
+/* The same, before a restart clears the counters. */
+void npu_forget_marks(void);
 
 #endif

@@ -1,7 +1,6 @@
 #include "queue.h"
 
 #include "marks.h"
-#include "stream.h"
 
 /* A batch whose mark is collected has left the rings, so the batches in flight and the open one cannot overrun them. */
 _Static_assert((NPU_MARKS_HELD + 1) * (NPU_BATCH_COMMANDS + 2) < NPU_RING_SLOTS, "the rings hold every batch");
@@ -25,7 +24,7 @@ static void forget_commands(void) {
 }
 
 void npu_reset(void) {
-  npu_stream_settle();
+  npu_forget_marks();
   npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__RESTART));
   for (uint32_t polls = 0; GET(npu_board_read(REGISTER(STATUS)), STATUS__RESTARTING); polls++)
     if (polls == RESTART_POLLS) npu_board_fail("a reset", "cannot end, because memory does not answer");
@@ -82,12 +81,9 @@ void npu_queue_open(void) {
 
 /* Waits for the oldest batch's mark, and charges the counters since the mark before it. */
 static void collect_batch(void) {
-  struct npu_reading reading;
-  npu_await_mark(&reading);
-  npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__COLLECT));
   const struct npu_batch *batch = &driver.in_flight[driver.collected++ % NPU_MARKS_HELD];
-  npu_stream_settle();
-  npu_charge_mark(batch->op, &reading, (batch->commands + NPU_ENGINES) * NPU_SLOT_BYTES);
+  npu_collect_mark(batch->op, (batch->commands + NPU_ENGINES) * NPU_SLOT_BYTES, PUT(1, CONTROL__COLLECT));
+  npu_charge_mark();
 }
 
 void npu_queue_extend(enum npu_engine engine, union npu_command *command) {
@@ -136,11 +132,12 @@ void npu_queue_next_batch(int64_t op) {
 }
 
 void npu_synchronize(void) {
-  npu_stream_settle();
+  npu_charge_mark();
   if (npu_queue.open.commands == 0) return;
   close_batch(true);
   while (driver.collected != driver.closed) collect_batch();
   npu_hazards_drain();
+  npu_board_refresh();
 }
 
 int64_t npu_allocate(int64_t bytes) {

@@ -9,19 +9,13 @@
 /* The stream that is open. */
 static struct {
   const struct npu_stream *stream;
-  struct npu_reading *readings;
   uint32_t collected; /* a count of marks */
   uint32_t bound;     /* a count of base registers */
   uint32_t copied;    /* a bit for each argument's base register that points to a copy */
-  bool has_started, defers;
+  int32_t op;         /* the operation that the stream began last */
+  bool has_started;
   uint32_t bases[NPU_BASES]; /* the first holds the recording's own address */
 } run;
-
-/* The stream whose readings wait to be charged, if there is one. */
-static struct {
-  const struct npu_stream *stream;
-  const struct npu_reading *readings;
-} unsettled;
 
 static struct argument {
   void *memory;
@@ -32,8 +26,6 @@ OPTIONAL bool npu_board_reach(uint32_t base, const void *memory, uint32_t bytes,
   (void)base, (void)memory, (void)bytes, (void)address;
   return false;
 }
-
-OPTIONAL bool npu_board_defers_accounts(void) { return false; }
 
 OPTIONAL void npu_board_begin_op(int64_t op, int64_t macs) { (void)op, (void)macs; }
 
@@ -65,11 +57,10 @@ void *npu_stream_open(const struct npu_stream *stream, struct npu_stream_state *
   if (geometry != stream->geometry) check_geometry(stream->geometry, geometry);
 
   run.stream = stream;
-  run.readings = state->readings;
   run.collected = run.copied = 0;
   run.bound = NPU_FIRST_ARGUMENT_BASE;
   run.has_started = false;
-  run.defers = npu_board_defers_accounts();
+  npu_board_begin_op(run.op = stream->marks[0].op, 0);
 
   if (!npu_board_reach(0, stream, stream->bytes, &run.bases[0])) place(state, 0, stream, stream->bytes);
   if (!npu_board_reach(NPU_WEIGHTS_BASE, weights, weight_bytes, &run.bases[NPU_WEIGHTS_BASE]))
@@ -112,27 +103,6 @@ void npu_stream_close(void) {
   if (run.copied) free_copies();
 }
 
-/* ---- Accounts ---- */
-
-static void charge(const struct npu_stream *stream, const struct npu_reading *readings, uint32_t mark) {
-  uint32_t slots = 0;
-  for (uint32_t engine = 0; engine < NPU_ENGINES; engine++)
-    slots += stream->marks[mark].slots[engine] - (mark ? stream->marks[mark - 1].slots[engine] : 0);
-  npu_charge_mark(stream->marks[mark].op, &readings[mark], slots * NPU_SLOT_BYTES);
-}
-
-RARE void npu_stream_settle(void) {
-  const struct npu_stream *stream = unsettled.stream;
-  if (!stream) return;
-  unsettled.stream = NULL;
-  int64_t hosts_op = npu_board_current_op();
-  for (uint32_t mark = 0; mark < stream->mark_count; mark++) {
-    npu_board_begin_op(stream->marks[mark].op, stream->marks[mark].macs);
-    charge(stream, unsettled.readings, mark);
-  }
-  npu_board_begin_op(hosts_op, 0);
-}
-
 /* ---- Commands ---- */
 
 void npu_stream_submit(uint32_t marks) {
@@ -147,28 +117,18 @@ void npu_stream_submit(uint32_t marks) {
   for (uint32_t base = 1; base < run.bound; base++) npu_board_write(REGISTER(BASES) + 4 * base, run.bases[base]);
   npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__START));
   run.has_started = true;
-  if (unsettled.stream) npu_stream_settle();
 }
 
-static void collect(void) {
-  npu_await_mark(&run.readings[run.collected]);
-  bool is_last = ++run.collected == run.stream->mark_count;
-  npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__COLLECT) | PUT(is_last, CONTROL__REWIND));
-}
-
-RARE static void collect_and_charge(void) {
-  uint32_t mark = run.collected;
-  int64_t hosts_op = npu_board_current_op();
-  npu_board_begin_op(run.stream->marks[mark].op, run.stream->marks[mark].macs);
-  collect();
-  charge(run.stream, run.readings, mark);
-  npu_board_begin_op(hosts_op, 0);
-}
-
+/* Each mark is charged while the npu works towards the next, so that the host's time for it is hidden. */
 void npu_stream_wait(uint32_t marks) {
-  while (run.collected < marks) run.defers ? collect() : collect_and_charge();
-  if (run.defers && marks == run.stream->mark_count) {
-    unsettled.stream = run.stream;
-    unsettled.readings = run.readings;
+  int32_t hosts_op = (int32_t)npu_board_current_op();
+  bool is_hosts_own = hosts_op != run.op;
+  while (run.collected < marks) {
+    const struct npu_mark *mark = &run.stream->marks[run.collected++];
+    npu_board_begin_op(run.op = mark->op, mark->macs);
+    uint32_t control = PUT(1, CONTROL__COLLECT) | PUT(run.collected == run.stream->mark_count, CONTROL__REWIND);
+    npu_collect_mark(mark->op, mark->command_bytes, control);
   }
+  if (is_hosts_own) npu_board_begin_op(hosts_op, 0);
+  npu_board_refresh();
 }

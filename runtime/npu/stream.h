@@ -17,6 +17,7 @@ struct npu_mark {
   uint32_t slots[NPU_ENGINES]; /* of each engine, up to and including this mark */
   int32_t op;
   int64_t macs; /* that `op` asks for, at its first mark */
+  uint32_t command_bytes, unused;
 };
 
 /* The start of a recording, which is aligned to a slot. The slots follow the marks. */
@@ -30,9 +31,8 @@ struct npu_stream {
 
 /* What a stream keeps from one call to the next. It starts as zeros. */
 struct npu_stream_state {
-  uint32_t placed;                           /* a bit for each of `copies` that exists */
+  uint32_t placed;                          /* a bit for each of `copies` that exists */
   uint32_t copies[NPU_FIRST_ARGUMENT_BASE]; /* in DMA memory, of the recording, the weights and the arena */
-  struct npu_reading readings[];             /* one for each mark */
 };
 
 /* Returns where the host finds the arena: at `arena` if the npu can reach that, and otherwise in DMA memory. */
@@ -53,8 +53,5 @@ void npu_stream_submit(uint32_t marks);
 void npu_stream_wait(uint32_t marks);
 
 void npu_stream_close(void);
-
-/* Charges the marks whose counters have only been read so far. `npu_synchronize` does this too. */
-void npu_stream_settle(void);
 
 #endif

@@ -91,10 +91,10 @@ class _Rewriter:
         is_apart = build.scalar(build.integer(1), 1)
         for other in self.homes.host.arguments if binding.temporary else ():
             if other != binding.argument and (size := bytes_in(other)):
-                own, others = (memref.extract_aligned_pointer_as_index(each) for each in (binding.argument, other))
+                own, others = map(_low_address, (binding.argument, other))
                 # They overlap if the distance from the other's last byte to this one's first is below the sum of sizes.
-                distance = arith.subi(arith.addi(others, build.index(size - 1)), own)
-                reach = build.index(size + binding.buffer.size - 1)
+                distance = arith.subi(arith.addi(others, build.scalar(own.type, size - 1)), own)
+                reach = build.scalar(own.type, min(size + binding.buffer.size, 2**32) - 1)
                 is_apart = arith.andi(is_apart, arith.cmpi(arith.CmpIPredicate.uge, distance, reach))
         return is_apart
 
@@ -153,6 +153,11 @@ class _Rewriter:
         with ir.InsertionPoint(op), op.location:
             ends = op.operands[1], memref.view(op.operands[1].type, arena, build.index(offset), [])
             memref.copy(*(ends if isinstance(op, CopyInOp) else reversed(ends)))
+
+
+def _low_address(buffer: ir.Value) -> ir.Value:
+    """32 bits are cheap on any host. Buffers that only seem to overlap in them cost a needless copy."""
+    return arith.index_cast(build.integer(32), memref.extract_aligned_pointer_as_index(buffer))
 
 
 def _erase_deallocations(buffer: ir.Value) -> None:

@@ -84,9 +84,9 @@ void *npu_board_map(uint32_t address, uint32_t bytes) {
 int64_t npu_board_current_op(void) { return current_op; }
 
 void npu_board_account(int64_t op, const uint32_t counters[NPU_COUNTERS]) {
-  (void)counters;
   struct npu_mark *mark = &marks[charged_count++];
   mark->op = (int32_t)op;
+  mark->command_bytes = counters[NPU_COMMAND_BYTES];
   if (op < 0) return;
   mark->macs = uncharged_macs[op];
   uncharged_macs[op] = 0;
@@ -139,6 +139,6 @@ int main(int count, char **arguments) {
 
   FILE *file = fopen(arguments[3], "wb");
   if (!file || !write_stream(file)) npu_board_fail(arguments[3], "cannot be written");
-  printf("%zu\n", sizeof(struct npu_stream_state) + mark_count * sizeof(struct npu_reading));
+  printf("%zu\n", sizeof(struct npu_stream_state));
   return 0;
 }

@@ -6,7 +6,6 @@
 #include "firmware.h"
 #include "os.h"
 #include "queue.h"
-#include "registers.h"
 #include "systolab/runtime.h"
 
 enum { DMA_ALIGNMENT = 1024 };
@@ -26,16 +25,13 @@ void systolab_account(int64_t op, int64_t macs) {
 
 int64_t systolab_current_op(void) { return current_op; }
 
-/* The driver reads what the npu wrote only after STATUS has told it so. */
-uint32_t npu_board_read(uint32_t offset) {
-  const uint32_t value = soc_read(SOC_NPU_REGISTERS + offset);
-  if (offset == offsetof(npu_registers_t, STATUS)) soc_invalidate_cache();
-  return value;
-}
+uint32_t npu_board_read(uint32_t offset) { return soc_read(SOC_NPU_REGISTERS + offset); }
 
 void npu_board_write(uint32_t offset, uint32_t value) { soc_write(SOC_NPU_REGISTERS + offset, value); }
 
 void npu_board_wait(void) { soc_read(SOC_SLEEP); }
+
+void npu_board_refresh(void) { soc_invalidate_cache(); }
 
 bool npu_board_allocate(uint32_t bytes, uint32_t *address) {
   *address = (uintptr_t)systolab_os_allocate(DMA_ALIGNMENT, bytes);
@@ -67,4 +63,7 @@ void npu_board_account(int64_t op, const uint32_t counters[NPU_COUNTERS]) {
 
 void npu_board_fail(const char *subject, const char *problem) { systolab_fail("npu: %s %s", subject, problem); }
 
-__attribute__((constructor)) static void open_npu(void) { npu_queue_open(); }
+__attribute__((constructor)) static void open_npu(void) {
+  npu_queue_open();
+  systolab_at_exit(SYSTOLAB_EXIT_DRIVER, npu_synchronize);
+}

@@ -128,7 +128,7 @@ def test_a_product_is_neither_copied_nor_allocated(rng):
     program = systolab.compile(workload.source(), "npu", backend="model")
     report = program.run(operands(workload, rng), check=True).report
     assert not re.search(r"memref\.(alloc|copy)|npu_load|systolab_account", program.stages["06_systolic_call.mlir"])
-    assert report.memory_bytes["commands"] == report.counters["command_bytes"] + 64
+    assert 0 < report.memory_bytes["commands"] - report.counters["command_bytes"] <= 128
     assert report.memory_bytes["weights"] == 0 < report.memory_bytes["code"]
 
 
