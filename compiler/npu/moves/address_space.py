@@ -4,6 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.index_arithmetic import Integers
@@ -18,6 +19,9 @@ class Buffer:
     """What is uploaded to it: a tensor of the host's, or a constant. None if layers write it."""
     address: ir.Value | None = None
     """Its address in DMA memory, once an operation allocates it."""
+
+    def holds(self, addresses: Integers) -> NDArray[np.bool_]:
+        return (self.start <= addresses) & (addresses < self.start + self.size)
 
     def table(self) -> Integers:
         return np.arange(self.start, self.start + self.size)

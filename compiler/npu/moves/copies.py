@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from systolab.compiler.ir.index_arithmetic import Integers
 from systolab.compiler.npu.layer import Axis, Layer, Operand
@@ -17,6 +18,8 @@ from systolab.compiler.npu.moves.address_space import AddressSpace
 from systolab.compiler.npu.moves.boxes import Box, Loop, boxes
 from systolab.isa.machine import Kind
 from systolab.signature import Array
+
+Mask = NDArray[np.bool_]
 
 _LONG_RUN = 8
 """Bytes. Shorter runs are worth a matrix."""
@@ -28,13 +31,12 @@ _ENOUGH_PIXELS = 32
 """So many pixels hide the loading of weights at every `dim`."""
 
 
-def copy(table: Integers, target: int, space: AddressSpace, wanted: Integers | None = None) -> list[Layer[int]]:
-    """Layers that put `table`, a matrix, at `target`. `wanted` has the positions to copy, if that is not all."""
+def copy(table: Integers, target: int, space: AddressSpace, wanted: Mask | None = None) -> list[Layer[int]]:
+    """Layers that put `table`, a matrix, at `target`. `wanted` marks the elements to copy, if that is not all."""
     if wanted is None and (layers := _shuffled(table, target, space)):
         return layers
-    sources = table.ravel() if wanted is None else table.ravel()[wanted]
-    targets = target + (np.arange(table.size) if wanted is None else wanted)
-    return [layer for box in _runs(targets, sources, space) for layer in _copy_box(box, space)]
+    wanted = np.ones(table.size, bool) if wanted is None else wanted
+    return [layer for box in _runs(table.ravel(), target, wanted, space) for layer in _copy_box(box, space)]
 
 
 def has_like_rows(table: Integers, space: AddressSpace) -> bool:
@@ -48,19 +50,19 @@ def count_runs(row: Integers) -> int:
     return 1 + int(np.count_nonzero(np.diff(row) != 1))
 
 
-def _runs(targets: Integers, sources: Integers, space: AddressSpace) -> Iterator[Box]:
+def _runs(sources: Integers, target: int, wanted: Mask, space: AddressSpace) -> Iterator[Box]:
     """Boxes that each read one buffer, and that keep adjacent bytes together."""
-    if not sources.size:
-        return
-    starts = np.flatnonzero(np.append(True, (np.diff(sources) != 1) | (np.diff(targets) != 1)))
-    lengths = np.diff(starts, append=sources.size)
+    starts = np.flatnonzero(np.append(True, (np.diff(sources) != 1) | (wanted[1:] != wanted[:-1])))
+    starts, lengths = starts[wanted[starts]], np.diff(starts, append=sources.size)[wanted[starts]]
     if (unit := int(np.gcd.reduce(lengths))) >= _LONG_RUN:
-        starts = np.arange(0, sources.size, unit)
+        # Runs of one length make a regular pattern, even where two of them happen to be adjacent.
+        pieces = lengths // unit
+        starts = np.repeat(starts - unit * (np.cumsum(pieces) - pieces), pieces) + unit * np.arange(pieces.sum())
         lengths = np.full_like(starts, unit)
     kinds = space.holders(sources[starts]) * (sources.size + 1) + lengths
     for kind in np.unique(kinds).tolist():
-        alike = starts[kinds == kind]
-        yield from (box.around(Loop(kind % (sources.size + 1), 1, 1)) for box in boxes(targets[alike], sources[alike]))
+        alike, run = starts[kinds == kind], Loop(kind % (sources.size + 1), 1, 1)
+        yield from (box.around(run) for box in boxes(target + alike, sources[alike]))
 
 
 def _copy_box(box: Box, space: AddressSpace) -> Iterator[Layer[int]]:
@@ -90,9 +92,10 @@ def _shuffled(table: Integers, target: int, space: AddressSpace) -> list[Layer[i
         distinct, firsts, picks = np.unique(block[0], return_index=True, return_inverse=True)
         if space.in_one_buffer(distinct) and distinct[-1] - distinct[0] < _MOST_SKIPPED * distinct.size:
             sources, picks = block[:, firsts[0]], block[0] - distinct[0]
-        elif 2 * count_runs(distinct) <= max(count_runs(block[0]), 2 * (start > 0) * distinct.size):
+        elif start or 2 * count_runs(distinct) <= count_runs(block[0]):
+            # The first block shows that the bytes make longer runs in the order of their addresses. Pack them so.
             packed = space.add(rows * distinct.size)
-            layers += copy(block[:, firsts], packed.start, space, np.arange(packed.size))
+            layers += copy(block[:, firsts], packed.start, space, np.ones(packed.size, bool))
             sources = packed.table()[:: distinct.size]
         else:
             return None

@@ -117,17 +117,15 @@ class _Placement:
         for upload in uploads:
             replace_op(upload, address)
 
-        holders, is_left = self._space.holders(table.ravel()), np.ones(table.size, bool)
+        is_left = np.ones(table.size, bool)
         carriers: list[str | None] = []
         for value in chain.leaves:
-            if (part := self._chains.results.get(value)) and part not in self._relocated:
-                (positions,) = np.nonzero(holders == self._space.buffers.index(part))
-                places = np.full(part.size, -1)
-                places[table.ravel()[positions] - part.start] = buffer.start + positions
-                if positions.size == part.size and places.min() >= 0 and (found := self._relocate(value, places)):
-                    is_left[positions], carriers = False, carriers or found
+            part = self._chains.results.get(value)
+            places = _places_of(part, table.ravel(), buffer) if part else None
+            if places is not None and (writers := self._relocate(value, places)):
+                is_left[places - buffer.start], carriers = False, carriers or writers
 
-        layers = copies.copy(table, buffer.start, self._space, None if is_left.all() else np.flatnonzero(is_left))
+        layers = copies.copy(table, buffer.start, self._space, None if is_left.all() else is_left)
         if layers:
             last = chain.moves[-1].op
             self._listed.discard(_row(last))
@@ -231,8 +229,7 @@ class _Placement:
     def _current(self, table: Integers) -> Integers:
         """The table with the addresses at which relocated results now lie."""
         for buffer, places in self._relocated.items():
-            if table.min() < buffer.start + buffer.size and buffer.start <= table.max():
-                is_inside = (buffer.start <= table) & (table < buffer.start + buffer.size)
+            if (is_inside := buffer.holds(table)).any():
                 table = table.copy()
                 table[is_inside] = places[table[is_inside] - buffer.start]
         return table
@@ -253,6 +250,16 @@ class _Placement:
             self._listed.add(_row(op))
             with replace(origin_of(op), reason=None).location():
                 report_rows.claim("npu", 0, details)
+
+
+def _places_of(part: Buffer, table: Integers, whole: Buffer) -> Integers | None:
+    """The address in `whole` of each byte of `part`, if the table of `whole` has each exactly once."""
+    positions = np.flatnonzero(part.holds(table))
+    if positions.size != part.size:
+        return None
+    places = np.full(part.size, -1)
+    places[table[positions] - part.start] = positions
+    return places + whole.start if places.min() >= 0 else None
 
 
 def _serves_the_host(op: ir.OpView) -> bool:
