@@ -41,7 +41,7 @@ CASES = {
           {{acc_type = i32, out_pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 2, 2>}}
           : (t<1x4x4x3xi8>, t<5x2x2x3xi8>, t<5xi32>, t<1xi8>, t<1xi8>) -> t<1x8x8x5xi32>""",
         lambda x, w, b: np.einsum("nyxc,oijc->nyixjo", wide(x, -7), wide(w, 3)).reshape(1, 8, 8, 5) + b,
-        ["tosa.transpose_conv2d"],
+        ["tosa.transpose_conv2d"] * 4,
     ),
     "dynamic matmul": (
         "(%a: t<?x4x9xi8>, %b: t<?x9x7xi8>) -> t<?x4x7xi32>",

@@ -13,7 +13,6 @@ from systolab.compiler.frontends.onnx.graph.nodes import (
     Invalid,
     Node,
     Own,
-    Shape,
     TensorType,
     Unsupported,
     Value,
@@ -122,11 +121,8 @@ def _conv_transpose(b: Builder, node: Node) -> Value:
     terms, axes = node[1].size // groups // node[1].shape[1], (0, 1) if groups == node[1].shape[0] else (1,)
     sides = _quantized_operands(node, terms, (), axes)
     if not isinstance(sides, str):
-        edges = zip(windows, before, after, strict=True)
-        slides = tuple(Window(w.size, 1, w.dilation, int(w.span - 1 - lo), int(w.span - 1 - hi)) for w, lo, hi in edges)
-        y = _spread_conv(
-            b, sides[0], sides[1], (*node.shape[:2], *lengths), slides, [w.stride for w in windows], groups
-        )
+        cropping = (replace(w, before=int(i), after=int(j)) for w, i, j in zip(windows, before, after, strict=True))
+        y = _quantized_conv_transpose(b, sides[0], sides[1], tuple(cropping), groups)
         return b.op("Add", y, b.along(node[2], 1, y.shape)) if node.optional(2) else y
 
     # torch-mlir computes the full result, which is then cropped by the padding.
@@ -140,25 +136,35 @@ def _conv_transpose(b: Builder, node: Node) -> Value:
     return b.op("Add", y, b.along(node[2], 1, y.shape)) if node.optional(2) else y
 
 
-def _spread_conv(
-    b: Builder, x: Dequantized, w: Dequantized, shape: Shape, windows: Windows, strides: list[int], groups: int
-) -> Value:
-    """A transposed convolution, as a convolution with mirrored filters over the input with its pixels spread out."""
-    channels, filters, *kernel = w.integers.shape
-    mirrored = b.reshape(w.integers, (groups, channels // groups, filters, math.prod(kernel)))
-    mirrored = b.take(b.transpose(mirrored, (0, 2, 1, 3)), np.arange(math.prod(kernel))[::-1], 3)
-    mirrored = b.reshape(mirrored, (groups * filters, channels // groups, *kernel))
+def _quantized_conv_transpose(b: Builder, x: Dequantized, w: Dequantized, windows: Windows, groups: int) -> Value:
+    channels, count, *kernel = w.integers.shape
+    filters = b.transpose(b.reshape(w.integers, (groups, channels // groups, count, math.prod(kernel))), (0, 2, 1, 3))
+    filters = b.reshape(filters, (groups * count, channels // groups, *kernel))
 
     def for_each_filter(parameter: Array) -> Array:
-        grid = parameter.reshape(parameter.shape[:2])
-        return np.broadcast_to(grid, (groups, filters)).ravel() if parameter.ndim else parameter
+        return np.broadcast_to(parameter.reshape(parameter.shape[:2]), (groups, count)).ravel()
 
-    def product(image: Value, weights: Value, image_zero: Value, zero: Value) -> Value:
-        inputs = [image, weights, image_zero, b.along(uniform(zero), 0, weights.shape[:1])]
-        return b.own(Own.CONV, inputs, np.int32, shape, windows=windows, groups=groups, bias=None, spread=strides)
+    w = replace(w, integers=filters, zero_point=for_each_filter(w.zero_point))
+    scale = (x.scale * for_each_filter(w.scale)).reshape(1, -1, *[1] * len(kernel))
+    return scaled_product(
+        b, x, w, partial(transposed_conv, b, windows=windows, groups=groups), uniform(constant(scale))
+    )
 
-    scale = b.along(constant(np.reshape(x.scale * for_each_filter(w.scale), -1)), 1, shape)
-    return scaled_product(b, x, replace(w, integers=mirrored, zero_point=for_each_filter(w.zero_point)), product, scale)
+
+def transposed_conv(
+    b: Builder, image: Value, filters: Value, image_zero: Value, filter_zero: Value, *, windows: Windows, groups: int
+) -> Value:
+    """The sums of a transposed convolution of bytes, with filters in `Conv`'s order. The windows' edges are cropped.
+
+    They are those of a convolution with mirrored filters, over the image with its pixels spread out.
+    """
+    for axis, window in enumerate(windows, 2):
+        filters = b.take(filters, np.arange(window.size)[::-1], axis)
+    slides = tuple(Window(w.size, 1, w.dilation, w.span - 1 - w.before, w.span - 1 - w.after) for w in windows)
+    lengths = [(n - 1) * w.stride + w.span - w.before - w.after for n, w in zip(image.shape[2:], windows, strict=True)]
+    inputs = [image, filters, image_zero, b.along(uniform(filter_zero), 0, filters.shape[:1])]
+    attributes = {"windows": slides, "spread": [window.stride for window in windows], "groups": groups, "bias": None}
+    return b.own(Own.CONV, inputs, np.int32, (image.shape[0], filters.shape[0], *lengths), **attributes)
 
 
 def _only(node: Node, *names: str) -> dict[str, object]:
