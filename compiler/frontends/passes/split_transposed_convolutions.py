@@ -14,7 +14,7 @@ from systolab.compiler.ir.query import element_type, find, replace_op, shaped_ty
 
 _RESHAPES = "tensor.collapse_shape", "tensor.expand_shape"
 _FOR_EACH_CHANNEL = "standalone.requantize", "standalone.rescale", "standalone.lookup"
-"""These treat all pixels of their first operand alike."""
+"""These treat all pixels of their first operand alike, unless they take a second tensor."""
 
 
 def run(root: ir.Operation) -> None:
@@ -49,7 +49,10 @@ def _followers(op: ir.OpView, pixels: list[int]) -> list[ir.OpView]:
     while len(found := users(chain[-1].result)) == 1 and found[0].operation.name in _RESHAPES + _FOR_EACH_CHANNEL:
         (user,), shape = found, list(static_shape(found[0].result))
         keeps_pixels = shape[: len(pixels)] == pixels and len(shape) > len(pixels) and None not in shape
-        if not keeps_pixels or user.operands[0] != chain[-1].result or user.operation.block != op.operation.block:
+        has_only_vectors = all(len(static_shape(other)) <= 1 for other in list(user.operands)[1:])
+        if not keeps_pixels or not has_only_vectors or user.operands[0] != chain[-1].result:
+            break
+        if user.operation.block != op.operation.block:
             break
         chain.append(user)
     return chain[1:]
