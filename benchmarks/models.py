@@ -43,7 +43,7 @@ class _Graph:
 
 
 def joined_convolutions(channels: int, side: int = 14) -> onnx.ModelProto:
-    """Two pointwise convolutions, whose bytes the host joins along the channels."""
+    """Two pointwise convolutions, whose bytes are joined along the channels."""
     graph = _Graph()
     x = graph.rounded("x")
     halves = [graph.rounded(graph.node("Conv", x, graph.weights(channels, 8, 1, 1))) for _ in range(2)]

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.constants import constant_array
 from systolab.compiler.ir.query import int_attribute, producer
 from systolab.signature import Array
 
-Integers = NDArray[np.int64]
+Integers = np.ndarray[tuple[int, ...], np.dtype[np.int64]]
+Mask = np.ndarray[tuple[int, ...], np.dtype[np.bool_]]
 
 
 def _quotient(a: Integers, b: Integers) -> Integers:

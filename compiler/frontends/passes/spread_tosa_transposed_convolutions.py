@@ -19,10 +19,10 @@ def run(root: ir.Operation) -> None:
         is_static = all(shaped_type(value).has_static_shape for value in (image, filters))
         if is_static and str(element_type(image)) == "i8" and (zero := _constant(image_zero)) is not None:
             with ir.InsertionPoint(op), op.location:
-                replace_op(op, _convolution(op, zero.item()))
+                replace_op(op, _convolution(op, int(zero.astype(np.int8).flat[0])))
 
 
-def _convolution(op: ir.OpView, zero: float) -> ir.Value:
+def _convolution(op: ir.OpView, zero: int) -> ir.Value:
     image, filters, *others = op.operands
     shape, steps = shaped_type(image).shape, [1, *integers_of(op.attributes["stride"]), 1]
     spread = build.filled([(n - 1) * step + 1 for n, step in zip(shape, steps, strict=True)], element_type(image), zero)

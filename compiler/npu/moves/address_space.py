@@ -4,10 +4,9 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.index_arithmetic import Integers
+from systolab.compiler.ir.index_arithmetic import Integers, Mask
 from systolab.signature import Array
 
 
@@ -20,7 +19,7 @@ class Buffer:
     address: ir.Value | None = None
     """Its address in DMA memory, once an operation allocates it."""
 
-    def holds(self, addresses: Integers) -> NDArray[np.bool_]:
+    def holds(self, addresses: Integers) -> Mask:
         return (self.start <= addresses) & (addresses < self.start + self.size)
 
     def table(self) -> Integers:

@@ -9,17 +9,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from systolab.compiler.ir.index_arithmetic import Integers
+from systolab.compiler.ir.index_arithmetic import Integers, Mask
 from systolab.compiler.npu.layer import Axis, Layer, Operand
 from systolab.compiler.npu.lowering.epilogue import Epilogue
 from systolab.compiler.npu.moves.address_space import AddressSpace
 from systolab.compiler.npu.moves.boxes import Box, Loop, boxes
 from systolab.isa.machine import Kind
 from systolab.signature import Array
-
-Mask = NDArray[np.bool_]
 
 _LONG_RUN = 8
 """Bytes. Shorter runs are worth a matrix."""
