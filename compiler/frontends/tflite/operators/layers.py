@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from systolab.compiler.dialect.quantized import Window
-from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Own, Unsupported, Value, constant, is_float
-from systolab.compiler.frontends.onnx.rules.spellings import uniform
+from systolab.compiler.frontends.onnx.graph.nodes import Invalid, Node, Unsupported, Value, constant, is_float
+from systolab.compiler.frontends.onnx.rules.layers import transposed_conv
 from systolab.compiler.frontends.onnx.rules.windows import result_shape, windows_of
 from systolab.compiler.frontends.tflite.call import Call, Translation, parameters_of
 from systolab.compiler.frontends.tflite.fixed_point import rounding_once, scaling_of, single
@@ -63,12 +62,8 @@ def _transpose_conv(call: Call) -> Value:
         edges = {"pads": befores + [max(n, 0) for n in afters], "output_padding": [max(-n, 0) for n in afters]}
         sums = b.op("ConvTranspose", image, b.transpose(filters, (1, 0, 2, 3)), strides=strides, **edges)
     else:
-        for axis in (2, 3):
-            filters = b.take(filters, range(filters.shape[axis])[::-1], axis)
-        pairs = zip(back, afters, strict=True)
-        windows = tuple(Window(w.size, before=w.size - 1 - w.before, after=w.size - 1 - after) for w, after in pairs)
-        operands = [image, filters, *map(uniform, _zero_points(call, 0))]
-        sums = b.own(Own.CONV, operands, np.int32, shape, windows=windows, groups=1, bias=None, spread=strides)
+        windows = tuple(replace(window, after=after) for window, after in zip(back, afters, strict=True))
+        sums = transposed_conv(b, image, filters, *_zero_points(call, 0), windows=windows, groups=1)
     sums = b.transpose(_with_bias(call, sums, call.optional(2), 1), CHANNELS_LAST)
     return _finished(call, sums, rounds_product=image.dtype == np.uint8)
 
