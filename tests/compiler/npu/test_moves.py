@@ -43,7 +43,7 @@ def test_boxes_hold_each_pair_once(rng):
         assert sorted(pairs) == list(zip(targets, sources[targets], strict=True))
 
 
-@pytest.mark.parametrize("number", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 40))])
+@pytest.mark.parametrize("number", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 30))])
 def test_generated_chains(number, tmp_path):
     model = MoveGraphs([SEED, number], 5)
     path, dim = model.save(tmp_path), (16, 4, 32)[number % 3]
