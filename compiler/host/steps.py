@@ -14,7 +14,7 @@ def _drop_equivalent_results(module: ir.Operation) -> None:
 NORMALIZE = (
     "convert-elementwise-to-linalg, insert-size-checks",
     "lift-cf-to-scf, func.func(lower-vector-mask), decompose-aggregates, canonicalize, cse",
-    "fold-uniform-operands, sink-widenings, drop-met-requirements, canonicalize",
+    "fold-uniform-operands, raise-rows, sink-widenings, drop-met-requirements, canonicalize",
 )
 """Stage 00, first: bring a frontend's output into the few forms that the recognizer and `report_rows` know."""
 

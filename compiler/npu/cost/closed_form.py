@@ -42,6 +42,13 @@ def lower_bound(layer: Layer[int], out_tile: Schedule, target: NpuTarget, comman
         computing = min(computing, _computing_by_lines(layer, whole_window, target.dim))
     computing *= prod(layer.repeats)
     last_store = out_tile.m * out_tile.x * out_tile.n * layer.output_bytes / target.bus_bytes
+    if layer.reductions:
+        # Each sum goes through several stores, and a row that takes several tiles is computed anew for each of them.
+        stores, vectors = len(layer.stores()), ceil_div(layer.columns, target.dim)
+        last_tile = stores * out_tile.m * out_tile.x * ceil_div(out_tile.n, target.dim)
+        storing = stores * layer.height.outputs * layer.width.outputs * vectors * prod(layer.repeats)
+        computing = max(computing * (stores if out_tile.n < layer.columns else 1), storing - last_tile)
+        last_store = last_tile
 
     # Cutting the reduction into more tiles shortens the first load, but each tile adds a compute command and usually
     # a load. The square root is the number of tiles that minimizes the sum of the two.

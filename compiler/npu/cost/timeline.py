@@ -100,7 +100,9 @@ class Timeline:
         """Whether a compute of the current layer reads the inputs of several loads."""
         self._submitted: float | None = None
         """While a recorded stream runs, when the host submitted its latest part. Marks do not hold that back."""
-        self._store_started = 0.0
+        self._store_started = self._stage_empty = 0.0
+        """When the latest store starts, and when its last chunk has left the output stage."""
+        self._unusual_reads: frozenset[type[Step]] = frozenset()
         self._extension: tuple[Step, ...] = ()
         """The steps whose fields the store engine's latest extension holds."""
         self._previous_layer_end = 0.0
@@ -293,10 +295,12 @@ class Timeline:
             self._count(COMPUTE, self._reader.fetched(COMPUTE))
 
     def _store(self, store: Store[int]) -> None:
-        extended = self._extend(store)
-        start = self._start(STORE, self._reader.fetched(STORE), self._computed, self._extras_loaded, extended)
-        self._store_started = start
+        extended, reads = self._extend(store), timing.unusual_reads(store)
+        emptied = self._stage_empty if reads != self._unusual_reads else 0.0
+        start = self._start(STORE, self._reader.fetched(STORE), self._computed, self._extras_loaded, extended, emptied)
+        self._store_started, self._unusual_reads = start, reads
         read = self._write(store, start) if result_bytes(store.steps) else self._reduce(store, start)
+        self._stage_empty = read + timing.STAGE_EMPTY
         self._buffers[Space.ACCUMULATORS].release(store.accumulator, read + timing.SUMS_READ)
         for step in store.steps:
             for bank, address in step.operands().items():
@@ -368,5 +372,6 @@ class Timeline:
         self._last_pixel += computes
         self._acknowledged += stores
         self._store_started += stores
+        self._stage_empty += stores
         for space, buffers in enumerate(self._buffers):
             buffers.shift(computes if space <= Space.WEIGHTS else stores)

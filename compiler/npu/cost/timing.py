@@ -10,7 +10,8 @@ from systolab.isa import lines
 from systolab.isa.calls import Compute, Convolve, Load, Matmul, Store
 from systolab.isa.machine import ComputeFlag, Kind
 from systolab.isa.numbers import ceil_div
-from systolab.isa.steps import OUTPUT_LATENCY, Requantize, first_stage, result_bytes
+from systolab.isa.step import Step
+from systolab.isa.steps import OUTPUT_LATENCY, Affine, Lookup, Requantize, Rescale, first_stage, result_bytes
 from systolab.target.npu import NpuTarget
 
 # Stages of the RTL's pipelines, in cycles. A command is complete when one that waits for it can start.
@@ -38,6 +39,8 @@ OUTPUT_STAGE = TO_BUS + FROM_REPLY
 """From a store's start until memory has acknowledged it, not counting memory's latency and the beats."""
 SUMS_READ = 2
 """From a store's last chunk until its accumulators are free."""
+STAGE_EMPTY = OUTPUT_LATENCY + 1
+"""From a store's last chunk until a store with other `unusual_reads` can start."""
 ROW_UNIT = 8
 """From a reduction's last chunk at the row unit until the next store can start, besides the tree's log2(dim)."""
 MARK = 2
@@ -163,6 +166,13 @@ def _line_passes(c: Convolve[int], dim: int) -> list[tuple[int, int]]:
         (lines.pass_beats(c.out_height, c.out_width, taps, c.stride_x, c.dilation_x, shared), count)
         for taps, count in lines.passes(c.kind, dim, c.kernel_height, c.kernel_width)
     ]
+
+
+def unusual_reads(store: Store[int]) -> frozenset[type[Step]]:
+    """A store's steps that read a bank in another stage than the other steps do."""
+    return frozenset(
+        type(step) for step in store.steps if isinstance(step, Affine | Lookup | Rescale) and step.operands()
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torch.ao.quantization.fx._decomposed
 
 import systolab
 from systolab.errors import InputError
@@ -57,6 +58,35 @@ def test_agrees_with_pytorch(case, rng):
     function, *arrays, on_array = CASES[case]
     module, examples = Forward(function), [np.zeros(*array) for array in arrays]
     assert offloaded(check(module, on_arrays(module), rng, backend="model", example_inputs=examples)) == on_array
+
+
+class Quantized(torch.nn.Module):
+    def __init__(self, inner, scale, zero_point):
+        super().__init__()
+        self.inner, self.result = inner, (scale, zero_point, -128, 127, torch.int8)
+
+    def forward(self, x):
+        floats = torch.ops.quantized_decomposed.dequantize_per_tensor(x, 0.05, 3, -128, 127, torch.int8)
+        return torch.ops.quantized_decomposed.quantize_per_tensor(self.inner(floats), *self.result)
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        Quantized(torch.nn.Softmax(-1), 1 / 256, -128),
+        Quantized(torch.nn.LayerNorm((3, 20)), 0.03, 2),
+        Quantized(torch.nn.RMSNorm(20), 0.03, 2),
+    ],
+    ids=["softmax", "layer norm", "rms norm"],
+)
+def test_a_quantized_softmax_or_norm_is_one_layer_within_a_step(module, rng):
+    torch.manual_seed(int(rng.integers(2**31)))
+    for parameter in module.parameters():
+        torch.nn.init.normal_(parameter)
+    x = rng.integers(-128, 128, (2, 3, 20), np.int8)
+    result = systolab.compile(module, "npu", backend="model", example_inputs=[x]).run([x], check=True)
+    np.testing.assert_allclose(result.outputs["out0"], on_arrays(module)(x).astype(int), atol=1)
+    assert [op.placement for op in result.report.ops] == ["accelerator"]
 
 
 def test_an_exported_program_with_weights_and_a_dynamic_batch(rng):

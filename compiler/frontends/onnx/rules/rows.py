@@ -66,6 +66,8 @@ class _Reading:
     formulas: dict[Value, Formula] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     """The model's nodes that have been read, from the last one back."""
+    is_rounded: bool = False
+    """Whether the model quantizes a statistic of the rows on the way."""
 
     @property
     def length(self) -> int:
@@ -84,6 +86,9 @@ class _Reading:
             raise NoFormula
         if node.op not in _REDUCTIONS and value.shape == self.shape and self.is_source(value):
             return Formula.elements(value)
+        if (unrounded := _before_rounding(value)) is not None:
+            self.is_rounded = True
+            return self.formula(unrounded)
         self.sources.append(node.source)
         if node.op == "Softmax":
             axis = node.attributes.get("axis", 1 if node.opset < 13 else -1) % value.rank
@@ -141,6 +146,16 @@ class _Reading:
         return [*(axis for axis in range(len(self.shape)) if axis not in self.axes), *self.axes]
 
 
+def _before_rounding(statistic: Value) -> Value | None:
+    """The floats that were quantized, and perhaps passed through a table, to give a dequantized value."""
+    found = Dequantized.of_bytes(statistic)
+    integers = found.integers if found else statistic
+    while table := integers.made_by(Own.LOOKUP):
+        integers = table[0]
+    rounding = integers.made_by(Own.QUANTIZE)
+    return rounding[0] if rounding else None
+
+
 def _is_logits(value: Value) -> bool:
     return logits_of(value) is not None
 
@@ -151,7 +166,7 @@ def _is_normalizable(value: Value) -> bool:
 
 def _softmax(reading: _Reading, formula: Formula, goal: Goal) -> Value:
     found = formula.as_softmax(reading.length)
-    if found is None or found.factor <= 0 or found.offset:
+    if found is None or found.factor <= 0 or found.offset or reading.is_rounded:
         raise NoFormula
     b = reading.b.at(reading.sources[0])
     logits = cast(Logits, logits_of(cast(Value, found.source))).scaled(found.input_factor)
@@ -169,6 +184,8 @@ def _norm(reading: _Reading, formula: Formula, goal: Goal) -> Value:
     found: NormFormula | None = formula.as_norm()
     if found is None:
         raise NoFormula
+    if reading.is_rounded:
+        raise Imprecise("the model rounds this norm's variance to a byte, which `systolab quantize` would not do")
     b, source = reading.b.at(reading.sources[0]), cast(Value, found.source)
     gains, biases = (
         along_row(vector, reading.shape, reading.axes) / goal.scale for vector in (found.gains, found.biases)

@@ -264,6 +264,19 @@ def test_a_layer_norm_in_floats_takes_constant_rows(tmp_path):
     np.testing.assert_allclose(got, 0, atol=0.05)
 
 
+def test_a_norm_whose_variance_is_a_byte_keeps_that_rounding_and_says_so(tmp_path):
+    """This is what ONNX Runtime's quantizer makes of a norm that is spelt out."""
+
+    def rounded_variance(m):
+        x, coarse = bytes_in(m, (2, 5, 50)), Quantization(2.0, uint8(0))
+        centered = m.node("Sub", x, mean(m, x))
+        variance = m.rounded(mean(m, m.node("Pow", centered, float32(2))), coarse)
+        return m.node("Div", centered, m.node("Sqrt", m.rounded(m.node("Add", variance, float32(2)), coarse)))
+
+    report = checked(*model_of({"norm": rounded_variance}, NORMALIZED), tmp_path)
+    assert "rounds this norm's variance to a byte" in next(op.reason for op in report.ops if op.name == "Div")
+
+
 def test_a_norm_that_integers_cannot_follow_says_why(tmp_path):
     m, _ = model_of({"fine": layer_norm}, Quantization(1e-7, int8(0)))
     ops = systolab.estimate(m.save(tmp_path), "npu").ops
