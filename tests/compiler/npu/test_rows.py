@@ -154,7 +154,7 @@ def every_form(p):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, SMALLEST, pytest.param({"dim": 32}, marks=pytest.mark.slow), pytest.param({"dim": 4}, marks=pytest.mark.slow)],
+    [{}, *(pytest.param(settings, marks=pytest.mark.slow) for settings in (SMALLEST, {"dim": 32}, {"dim": 4}))],
     ids=str,
 )
 def test_every_form_stays_on_the_npu(settings, rng):
@@ -201,7 +201,7 @@ WORKLOADS = {
 
 
 @pytest.mark.parametrize(
-    "name", [name if name == "attention" else pytest.param(name, marks=pytest.mark.slow) for name in WORKLOADS]
+    "name", [name if name == "layer norm" else pytest.param(name, marks=pytest.mark.slow) for name in WORKLOADS]
 )
 def test_the_cost_model_follows_the_rtl(name, rng):
     source, _, _ = written(rng, WORKLOADS[name])

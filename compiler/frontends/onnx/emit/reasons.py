@@ -9,6 +9,7 @@ Users = Mapping[Node | None, Sequence[Node | None]]
 
 _MOVES = (Own.RESHAPE, Own.TRANSPOSE, Own.INDICES, Own.GATHER, Own.PAD, Own.CONCAT)
 _KEEP_ORDER = (*_MOVES, Own.MAXIMUM, Own.MINIMUM, Own.MAX_POOL)
+_ON_ROWS = ("Softmax", "LayerNormalization", "RMSNormalization")
 _CONVERSIONS = {
     "QuantizeLinear": "quantizes floats",
     "DequantizeLinear": "turns integers into floats",
@@ -26,6 +27,8 @@ def reason_for(nodes: Sequence[Node], op_type: str, users: Users) -> str:
         return f"{_why_floats(sums, users)}, so the host turns its sums into floats"
     if all(node.op in _MOVES for node in nodes):
         return "it only moves data"
+    if op_type in _ON_ROWS:
+        return "it runs in floats unless it reads bytes or a layer's sums, has constant gains, and gives bytes"
     operators = [node for node in nodes if node.op not in (Own.QUANTIZE, Own.DEQUANTIZE, Own.RESHAPE, Own.TRANSPOSE)]
     if any(value.made_by(Own.DEQUANTIZE) for node in operators for value in node.operands):
         if any(node.op == Own.QUANTIZE for node in nodes):

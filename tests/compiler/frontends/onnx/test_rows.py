@@ -189,7 +189,11 @@ def checked(m, outputs, folder):
 
 @pytest.mark.parametrize(
     ("cases", "quantization"),
-    [(SOFTMAXES, PROBABILITY), (NORMS, NORMALIZED), (WIDE_NORMS, NORMALIZED)],
+    [
+        pytest.param(SOFTMAXES, PROBABILITY, marks=pytest.mark.slow),
+        pytest.param(NORMS, NORMALIZED, marks=pytest.mark.slow),
+        pytest.param(WIDE_NORMS, NORMALIZED, marks=pytest.mark.slow),
+    ],
     ids=["softmax", "norms", "wide norms"],
 )
 def test_every_spelling_stays_on_the_npu(cases, quantization, tmp_path):
@@ -198,13 +202,28 @@ def test_every_spelling_stays_on_the_npu(cases, quantization, tmp_path):
     assert on_host(checked(*model_of(cases, quantization), tmp_path)) == ["Transpose"] * permuted
 
 
+def test_one_of_each_kind(tmp_path):
+    cases = {
+        "softmax": spelt_softmax,
+        "mask": MASKED["padding"],
+        "keras": keras_layer_norm,
+        "wide": WIDE_NORMS["residual"],
+    }
+    ops = checked(*model_of(cases, Quantization(0.02, int8(-4))), tmp_path).ops
+    assert {op.name for op in ops if op.placement == "host"} <= {"Cast", "Sub", "Mul", "Add", "copy to DMA memory"}
+    assert [op.name for op in ops if op.placement == "accelerator" and not op.macs] == [
+        *("Div", "Softmax", "Add", "Add", "LayerNormalization")
+    ]
+
+
+@pytest.mark.slow
 def test_the_host_only_prepares_a_mask(tmp_path):
     ops = checked(*model_of(MASKED, PROBABILITY), tmp_path).ops
     assert [op.placement for op in ops if op.name == "Softmax"] == ["accelerator"] * (len(MASKED) - 1)
     assert not {"MatMul", "Exp", "shift and mask"} & {op.name for op in ops if op.placement == "host"}
 
 
-@pytest.mark.parametrize("make", [padding_mask, expanded_padding_mask])
+@pytest.mark.parametrize("make", [pytest.param(padding_mask, marks=pytest.mark.slow), expanded_padding_mask])
 def test_layers_with_different_scales_share_one_row_of_a_padding_mask(make, tmp_path):
     m = Model(23)
     mask = make(m)
@@ -218,6 +237,7 @@ def test_layers_with_different_scales_share_one_row_of_a_padding_mask(make, tmp_
     assert first.split(")")[0].split()[-1] == second.split(")")[0].split()[-1]
 
 
+@pytest.mark.slow
 def test_older_opsets_and_the_operator_form(tmp_path):
     m = Model(11)
     flattened = m.quantize(m.node("Softmax", bytes_in(m, (3, 4, 5))), PROBABILITY)
@@ -243,6 +263,7 @@ def sum_along_another_axis(m):
     return m.node("Div", powers, m.node("ReduceSum", powers, [0]))
 
 
+@pytest.mark.slow
 def test_what_only_looks_alike_keeps_its_floats(tmp_path):
     cases = {
         "mean": not_the_rows_own_mean,
@@ -264,6 +285,7 @@ def test_a_layer_norm_in_floats_takes_constant_rows(tmp_path):
     np.testing.assert_allclose(got, 0, atol=0.05)
 
 
+@pytest.mark.slow
 def test_a_norm_whose_variance_is_a_byte_keeps_that_rounding_and_says_so(tmp_path):
     """This is what ONNX Runtime's quantizer makes of a norm that is spelt out."""
 
