@@ -91,8 +91,9 @@ class Rows:
 
     @staticmethod
     def of(op: "SoftmaxOp | NormOp | WideSumOp") -> "Rows":
+        # Operands are read by position, because reading them by name needs an `operandSegmentSizes` that text may omit.
         unsigned, zero_point, shift = op.value_terms
-        return Rows(op.values, bool(unsigned), zero_point, shift)
+        return Rows(op.operands[0], bool(unsigned), zero_point, shift)
 
     @property
     def shape(self) -> list[int]:
@@ -138,7 +139,7 @@ class Softmax:
 
     @staticmethod
     def of(op: SoftmaxOp) -> "Softmax":
-        return Softmax(Rows.of(op), op.scale.value, op.offset.value, Clamp(*op.clamp), op.mask)
+        return Softmax(Rows.of(op), op.scale.value, op.offset.value, Clamp(*op.clamp), *list(op.operands)[1:])
 
     def emit(self) -> ir.Value:
         return SoftmaxOp(
@@ -238,16 +239,15 @@ class WideSum:
     @staticmethod
     def of(op: WideSumOp) -> "WideSum":
         unsigned, zero_point, factor, shift = op.residual_terms
-        residual = None if op.residual is None else Addend(op.residual, bool(unsigned), zero_point, factor)
-        return WideSum(Rows.of(op), op.scale, residual, shift)
+        _, scale, *others = op.operands
+        residual = Addend(others[0], bool(unsigned), zero_point, factor) if others else None
+        return WideSum(Rows.of(op), scale, residual, shift)
 
     def emit(self) -> ir.Value:
         other = self.residual
         terms = integers(*((other.unsigned, other.zero_point, other.factor) if other else (0, 0, 0)), self.shift)
-        residual = other.tensor if other else None
-        return WideSumOp(
-            self.result_type(), self.values.tensor, self.scale, residual, self.values.terms(), terms
-        ).output
+        tensors = self.values.tensor, self.scale, other.tensor if other else None
+        return WideSumOp(self.result_type(), *tensors, self.values.terms(), terms).output
 
     def result_type(self) -> ir.Type:
         return build.tensor_type(self.values.shape, build.integer(32))

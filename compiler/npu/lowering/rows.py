@@ -48,7 +48,7 @@ def why_not(target: NpuTarget) -> str | None:
 
 def emit_alone(op: RowOp, origin: Origin) -> ir.Value:
     """A layer that does nothing else. Bytes pass through the array, and i32 values are the biases of empty sums."""
-    rows, mask = Rows.of(op), op.mask if isinstance(op, SoftmaxOp) else None
+    rows, mask = Rows.of(op), Softmax.of(op).mask if isinstance(op, SoftmaxOp) else None
     if rows.is_wide and (mask is not None or rows.shift):
         reason = "i32 values from memory enter as the output stage's one bias, so it cannot shift them or add a mask"
         with origin.host_work("shift and mask", reason):
@@ -94,7 +94,7 @@ def emit_fused(c: Contraction, ops: tuple[ir.OpView, ...], origin: Origin, targe
     op = ops[-1]
     assert isinstance(op, RowOp)
     rows, shape = Rows.of(op), static_shape(c.init)
-    mask = op.mask if isinstance(op, SoftmaxOp) else None
+    mask = Softmax.of(op).mask if isinstance(op, SoftmaxOp) else None
     # The output stage has one bias, and adds it after the shift.
     if None in shape or ((mask is not None or rows.shift) and bias_of(c, ()) is not None):
         return None

@@ -100,7 +100,7 @@ def _fuse_rows(op: ContractionOp, target: NpuTarget) -> bool:
     path = path_to_only_user(op.result)
     if not path or not isinstance(taker := path[-1], rows.RowOp) or rows.why_not(target):
         return False
-    if list(taker.operands).count(taker.values) > 1 or source_of(taker.values) != op.result:
+    if op.result in map(source_of, list(taker.operands)[1:]):
         return False
     return _claim(op, Epilogue(ops=path), partial(rows.emit_fused, Contraction.of(op), path, origin_of(op), target))
 
