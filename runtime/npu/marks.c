@@ -2,6 +2,8 @@
 
 #include "command.h"
 
+#define UNROLLED _Pragma("GCC unroll 32")
+
 struct npu_device npu_device;
 
 /* The mark that was collected last. */
@@ -27,8 +29,7 @@ __attribute__((cold, noinline)) static _Noreturn void fail_with(uint32_t status)
   npu_board_fail(engines[GET(status, STATUS__ENGINE)], problem ? problem : "stopped with an unknown error");
 }
 
-void npu_collect_mark(int64_t op, uint32_t command_bytes, uint32_t control) {
-  npu_charge_mark();
+NPU_HOT void npu_collect_mark(int64_t op, uint32_t command_bytes, uint32_t control) {
   uint32_t status;
   do {
     npu_board_wait();
@@ -36,14 +37,16 @@ void npu_collect_mark(int64_t op, uint32_t command_bytes, uint32_t control) {
     if (GET(status, STATUS__ERROR)) fail_with(status);
   } while (!GET(status, STATUS__MARKED));
 
+  /* An access to a register may wait for earlier stores to memory, so nothing is stored until the last access. */
+  uint32_t counters[NPU_COMMAND_BYTES];
+  UNROLLED for (uint32_t i = 0; i < NPU_COMMAND_BYTES; i++) counters[i] = npu_board_read(REGISTER(BUSY) + 4 * i);
+  npu_board_write(REGISTER(CONTROL), control);
+  UNROLLED for (uint32_t i = 0; i < NPU_COMMAND_BYTES; i++) latest.counters[i] = counters[i];
   latest.op = op;
   latest.command_bytes = command_bytes;
-  _Pragma("GCC unroll 1") /* The loop takes fewer cache lines. */
-  for (uint32_t i = 0; i < NPU_COMMAND_BYTES; i++) latest.counters[i] = npu_board_read(REGISTER(BUSY) + 4 * i);
-  npu_board_write(REGISTER(CONTROL), control);
 }
 
-void npu_charge_mark(void) {
+NPU_HOT void npu_charge_mark(void) {
   if (!latest.command_bytes) return;
   uint32_t share[NPU_COUNTERS];
   for (uint32_t i = 0; i < NPU_COMMAND_BYTES; i++) {

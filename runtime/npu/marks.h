@@ -7,6 +7,9 @@
 #include "board.h"
 #include "registers.h"
 
+/* What every run of a stream executes. The linker puts it together, so that it takes few misses in the cache. */
+#define NPU_HOT __attribute__((hot))
+
 #define REGISTER(name) ((uint32_t)offsetof(npu_registers_t, name))
 #define GET(value, field) (((value) & NPU_REGISTERS__##field##_bm) >> NPU_REGISTERS__##field##_bp)
 #define PUT(value, field) (((uint32_t)(value) << NPU_REGISTERS__##field##_bp) & NPU_REGISTERS__##field##_bm)
@@ -24,8 +27,8 @@ static inline void npu_open_device(void) {
   npu_device.is_open = true;
 }
 
-/* Charges the mark before, sleeps until every engine has passed the oldest mark, reads its counters for `op`, and
- * writes `control`, which must collect it.
+/* Sleeps until every engine has passed the oldest mark, reads its counters for `op`, and writes `control`, which must
+ * collect it. The mark before it must have been charged.
  */
 void npu_collect_mark(int64_t op, uint32_t command_bytes, uint32_t control);
 

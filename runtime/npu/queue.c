@@ -82,6 +82,7 @@ void npu_queue_open(void) {
 /* Waits for the oldest batch's mark, and charges the counters since the mark before it. */
 static void collect_batch(void) {
   const struct npu_batch *batch = &driver.in_flight[driver.collected++ % NPU_MARKS_HELD];
+  npu_charge_mark();
   npu_collect_mark(batch->op, (batch->commands + NPU_ENGINES) * NPU_SLOT_BYTES, PUT(1, CONTROL__COLLECT));
   npu_charge_mark();
 }

@@ -49,8 +49,8 @@ RARE static void check_geometry(uint32_t recorded, uint32_t device) {
     npu_board_fail("the program", "was compiled for a larger scratchpad or more accumulators than the device has");
 }
 
-void *npu_stream_open(const struct npu_stream *stream, struct npu_stream_state *state, const void *weights,
-                      uint32_t weight_bytes, void *arena, uint32_t arena_bytes) {
+NPU_HOT void *npu_stream_open(const struct npu_stream *stream, struct npu_stream_state *state, const void *weights,
+                              uint32_t weight_bytes, void *arena, uint32_t arena_bytes) {
   npu_open_device();
   if (npu_device.uses_rings) npu_queue_rewind();
   uint32_t geometry = npu_board_read(REGISTER(GEOMETRY));
@@ -75,7 +75,7 @@ RARE static void bind_copy(uint32_t base, void *memory, uint32_t bytes) {
   run.copied |= 1u << base;
 }
 
-void npu_stream_bind(void *memory, uint32_t bytes, uint32_t in_place) {
+NPU_HOT void npu_stream_bind(void *memory, uint32_t bytes, uint32_t in_place) {
   uint32_t base = run.bound++;
   if (!in_place || !npu_board_reach(base, memory, bytes, &run.bases[base])) bind_copy(base, memory, bytes);
 }
@@ -86,11 +86,11 @@ RARE static void copy(uint32_t base, bool inwards) {
   __builtin_memcpy(inwards ? view : own.memory, inwards ? own.memory : view, own.bytes);
 }
 
-void npu_stream_copy_in(uint32_t base) {
+NPU_HOT void npu_stream_copy_in(uint32_t base) {
   if (run.copied >> base & 1) copy(base, true);
 }
 
-void npu_stream_copy_out(uint32_t base) {
+NPU_HOT void npu_stream_copy_out(uint32_t base) {
   if (run.copied >> base & 1) copy(base, false);
 }
 
@@ -99,13 +99,13 @@ RARE static void free_copies(void) {
     if (run.copied >> base & 1) npu_free(run.bases[base]);
 }
 
-void npu_stream_close(void) {
+NPU_HOT void npu_stream_close(void) {
   if (run.copied) free_copies();
 }
 
 /* ---- Commands ---- */
 
-void npu_stream_submit(uint32_t marks) {
+NPU_HOT void npu_stream_submit(uint32_t marks) {
   const struct npu_stream *stream = run.stream;
   for (uint32_t engine = 0; engine < NPU_ENGINES; engine++) {
     if (!run.has_started) npu_board_write(REGISTER(STREAM) + 4 * engine, run.bases[0] + stream->queues[engine]);
@@ -120,11 +120,12 @@ void npu_stream_submit(uint32_t marks) {
 }
 
 /* Each mark is charged while the npu works towards the next, so that the host's time for it is hidden. */
-void npu_stream_wait(uint32_t marks) {
+NPU_HOT void npu_stream_wait(uint32_t marks) {
   int32_t hosts_op = (int32_t)npu_board_current_op();
   bool is_hosts_own = hosts_op != run.op;
   while (run.collected < marks) {
     const struct npu_mark *mark = &run.stream->marks[run.collected++];
+    npu_charge_mark();
     npu_board_begin_op(run.op = mark->op, mark->macs);
     uint32_t control = PUT(1, CONTROL__COLLECT) | PUT(run.collected == run.stream->mark_count, CONTROL__REWIND);
     npu_collect_mark(mark->op, mark->command_bytes, control);

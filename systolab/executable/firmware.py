@@ -19,6 +19,8 @@ SUFFIX = ".elf"
 """A launcher runs the file that has its own name and this suffix."""
 
 _SOURCES = RUNTIME / "soc" / "firmware"
+_INLINED_TOGETHER = "board.c", "marks.c", "stream.c"
+"""Optimized as one at link time. A call's stores to the stack would delay the next access to the npu's registers."""
 _MEMORY_START = 0x4000_0000  # As in runtime/soc/chip.h.
 
 
@@ -75,6 +77,8 @@ def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[
 
     def flags(source: Path) -> tuple[str, ...]:
         """The compiler must not turn the C library's own loops and calls into calls of that library."""
+        if source.name in _INLINED_TOGETHER:
+            return "-O2", "-ffreestanding", "-flto"
         return ("-O2", "-ffreestanding") if source.parent == _SOURCES else ("-O2",)
 
     return [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]
