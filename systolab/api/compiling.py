@@ -43,7 +43,7 @@ def compile(
     """Compile a program, to be called with NumPy arrays any number of times.
 
     Args:
-        source: The path of an MLIR or ONNX file, MLIR as a string, or a PyTorch module or exported program.
+        source: The path of an MLIR, ONNX or TFLite file, MLIR as a string, or a PyTorch module or exported program.
         target: `"tile"`, `"npu"` or a TOML file.
         backend: What runs the accelerator's share, unless a run says otherwise.
         entry: The function to run, where there are several.

@@ -38,7 +38,7 @@ def estimate(
 
     files.check_outputs((report, page), options.files_read(program, target, inputs))
     if program.is_dir():
-        raise InputError(f"{program} is a folder; an estimate starts from the MLIR or ONNX file")
+        raise InputError(f"{program} is a folder; an estimate starts from the MLIR, ONNX or TFLite file")
     machine = load_target(target or "tile", parse_settings(settings or ()))
     progress = terminal.progress()
     choices = (

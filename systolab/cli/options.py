@@ -14,7 +14,7 @@ from systolab.errors import InputError
 _TARGET, _COMPILING = "Target", "Compiling"
 _SCHEDULE = re.compile(r"=([^=,]+=[^=,]+(?:,[^=,]+=[^=,]+)*)$")
 
-ProgramFile = Annotated[Path, Argument(metavar="PROGRAM", help="An MLIR or ONNX file.", show_default=False)]
+ProgramFile = Annotated[Path, Argument(metavar="PROGRAM", help="An MLIR, ONNX or TFLite file.", show_default=False)]
 Inputs = Annotated[
     list[str] | None,
     Option("-i", "--input", metavar="FILE", help="An .npz, an .npy or NAME=FILE.npy; repeatable. Without it: random."),
@@ -62,9 +62,7 @@ Places = Annotated[
 ]
 Sizes = Annotated[
     list[str] | None,
-    Option(
-        "--size", metavar="NAME=N", help="Fix an ONNX model's symbolic size; repeatable.", rich_help_panel=_COMPILING
-    ),
+    Option("--size", metavar="NAME=N", help="Fix a model's symbolic size; repeatable.", rich_help_panel=_COMPILING),
 ]
 ByteIo = Annotated[
     bool,

@@ -22,7 +22,7 @@ _WAVES = "Waves"
 
 def run(
     program: Annotated[
-        Path, Argument(help="An MLIR or ONNX file, or a folder that `compile` left.", show_default=False)
+        Path, Argument(help="An MLIR, ONNX or TFLite file, or a folder that `compile` left.", show_default=False)
     ],
     inputs: options.Inputs = None,
     output: Annotated[Path | None, Option("-o", "--output", metavar="FILE.npz", help="Write the outputs here.")] = None,

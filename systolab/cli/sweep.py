@@ -17,7 +17,9 @@ _WORKERS = "Workers"
 
 
 def sweep(
-    programs: Annotated[list[Path], Argument(metavar="PROGRAM...", help="MLIR or ONNX files.", show_default=False)],
+    programs: Annotated[
+        list[Path], Argument(metavar="PROGRAM...", help="MLIR, ONNX or TFLite files.", show_default=False)
+    ],
     output: Annotated[
         Path,
         Option("-o", "--output", metavar="DIR", help="The folder for the results. What it holds is not done again."),

@@ -33,7 +33,7 @@ class Workload:
     ) -> "Workload":
         if not path.is_file():
             raise InputError(
-                f"{path}: error: {'this is no MLIR or ONNX file' if path.exists() else 'there is no such file'}"
+                f"{path}: error: {'this is no MLIR, ONNX or TFLite file' if path.exists() else 'there is no such file'}"
             )
         try:
             files = {name: (path.parent / name).read_bytes() for name in (path.name, *_companions(path))}

@@ -14,7 +14,7 @@ _UNWRAP = {
 }
 _LOWER = {
     "tosa": "tosa-infer-shapes, spread-tosa-transposed-convolutions, func.func(tosa-optional-decompositions),"
-    " convert-quantized-tosa, keep-operands-unsigned, tosa-to-scf, tosa-to-mlprogram,"
+    " convert-quantized-tosa, resolve-tosa-slices, keep-operands-unsigned, tosa-to-scf, tosa-to-mlprogram,"
     " func.func(tosa-to-linalg-named, tosa-to-linalg, tosa-to-tensor)",
     "stablehlo": "convert-stablehlo-convolutions, keep-operands-unsigned, stablehlo-legalize-to-linalg,"
     " convert-stablehlo-control-flow-to-scf",

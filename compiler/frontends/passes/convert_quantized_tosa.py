@@ -1,4 +1,4 @@
-"""Turn TOSA's rescales and its pools of bytes into `standalone`'s operations, which an accelerator can take.
+"""Turn TOSA's rescales, and its pools and depthwise convolutions of bytes, into `standalone`'s operations.
 
 Converters spell a quantized sum, product or mean as a widening to i32, an operation on i32, and a rescale. That whole
 pattern is matched from its last rescale. What has a dynamic size or parameter is left to upstream's lowering.
@@ -9,11 +9,14 @@ from math import prod
 
 import numpy as np
 
+from systolab.compiler.dialect.contraction import Contraction, Factor
 from systolab.compiler.dialect.fixed_point import MAX_LEFT_SHIFT, Rescale, RescaleOp, Scaling, WideProduct
 from systolab.compiler.dialect.quantized import Centred, Clamp, Pool, Window
+from systolab.compiler.host.windows import sliding
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ir
-from systolab.compiler.ir.constants import array_of
+from systolab.compiler.ir.constants import array_of, tensor_constant
+from systolab.compiler.ir.indexing import access
 from systolab.compiler.ir.origin import keep_on_host
 from systolab.compiler.ir.query import (
     bits,
@@ -34,12 +37,14 @@ _DYNAMIC = "its shape is not static. Fix the sizes of the inputs, as in --size a
 
 def run(root: ir.Operation) -> None:
     conversions = {"tosa.rescale": _rescale, "tosa.max_pool2d": _max_pool, "tosa.avg_pool2d": _average_pool}
+    conversions["tosa.depthwise_conv2d"] = _depthwise
     for op in find(root, conversions.__contains__):
         ends = op.operands[0], op.result
         if not all(isinstance(v.type, ir.RankedTensorType) and str(element_type(v)) in ("i8", "i32") for v in ends):
             continue
         if any(None in static_shape(value) for value in ends):
-            keep_on_host(op, _DYNAMIC)
+            if op.operation.name != "tosa.depthwise_conv2d":  # Its sums are recognized later, with any shape.
+                keep_on_host(op, _DYNAMIC)
             continue
         with ir.InsertionPoint(op), op.location:
             result = conversions[op.operation.name](op)
@@ -124,6 +129,27 @@ def _sum(value: ir.Value) -> ir.Value | None:
         image = build.reshaped(x.tensor, [batch, 1, count, channels])
         sums = Pool("sum", image, x.unsigned, Window(1), Window(count), x.zero_point).emit()
         return build.reshaped(sums, shaped_type(value).shape)
+
+
+def _depthwise(op: ir.OpView) -> ir.Value | None:
+    """Upstream adds the bias afterwards, which would separate the sums from their rescale."""
+    image, filters, bias, *zero_points = op.operands
+    if bits(filters) != 8 or any(None in static_shape(value) for value in op.operands):
+        return None
+    (*kernel, channels, copies), shape = shaped_type(filters).shape, shaped_type(op.result).shape
+    if copies != 1 or static_shape(bias) != (channels,):
+        return None
+    stride, dilation, pad = (integers_of(op.attributes[name]) for name in ("stride", "dilation", "pad"))
+    windows = list(map(Window, kernel, stride, dilation, pad[::2], pad[1::2]))
+    zeros = [
+        tensor_constant(np.array(n[0], np.int8)) if (n := _numbers(z)) else build.reshaped(z, []) for z in zero_points
+    ]
+    lhs = Factor(image, (*access([0]), *map(sliding, windows, (1, 2), (4, 5)), *access([3])), zero_point=zeros[0])
+    rhs = Factor(build.reshaped(filters, [*kernel, channels]), access([4, 5, 3]), zero_point=zeros[1])
+    edges = (0, 0), *((window.before, window.after) for window in windows), (0, 0)
+    return Contraction(
+        lhs, rhs, build.broadcast(bias, shape, range(3)), access(range(4)), edges if any(pad) else ()
+    ).emit()
 
 
 def _pool(op: ir.OpView) -> Pool | None:

@@ -79,9 +79,9 @@ def _sigmoid(is_tanh: bool, call: Call, x: Integers) -> Integers:
     """The kernel for signed bytes takes it for granted that the output has the standard quantization."""
     if call[0].dtype == np.uint8:
         return _through_floats(np.tanh if is_tanh else lambda floats: 1 / (1 + np.exp(-floats)), call, x)
-    multiplier, exponent = split(call.quantization().scale * 2**27)
-    radius = math.floor(15 * 2.0 ** (27 - exponent))
-    inside = scaled(np.where(abs(x) < radius, x, 0), multiplier, exponent)
+    scale = call.quantization().scale
+    radius = math.floor(math.ldexp(15, -math.frexp(scale)[1]))
+    inside = scaled(np.where(abs(x) < radius, x, 0), *split(min(scale, 4) * 2**27))  # From 4 on, only 0 is inside.
     if is_tanh:
         levels = shifted_right(fixed_point.tanh(inside), 24)
     else:

@@ -105,16 +105,16 @@ class Net:
         return output
 
     def _weights(self, x, shape, axis, per_channel=True, has_bias=True):
-        """Weights, a bias, and a scale for the result with which it fills its bytes."""
+        """Weights and a bias, with which the result fills its bytes at the usual scale."""
         channels = shape[axis]
-        scale = self.about(1 / 128, channels if per_channel and self.dtype == np.int8 else None)
         spread = _SPREAD**2 * math.sqrt(math.prod(shape) / channels)
+        scale = self.about(60 / 32 / spread / x.scale, channels if per_channel and self.dtype == np.int8 else None)
         weights = self.constant(*shape, scale=scale, zero_point=0 if self.dtype == np.int8 else None, axis=axis)
         if self.is_float:
-            return weights, self.constant(channels) if has_bias else None, None
+            return weights, self.constant(channels) if has_bias else None
         sums = self.rng.normal(0, spread / 2, channels)
         bias = self.tensor([channels], scale * x.scale, dtype=np.int32, data=sums) if has_bias else None
-        return weights, bias, self.about(x.scale / 128 * spread / 60)
+        return weights, bias
 
     def conv(self, x, filters, kernel=(3, 3), stride=(1, 1), dilation=(1, 1), padding=SAME, act=NONE, groups=1, **more):
         """Without `filters` it is a depthwise convolution, and `groups` is its multiplier."""
@@ -123,22 +123,22 @@ class Net:
         if filters is None:
             name, options, shape, axis = "DEPTHWISE_CONV_2D", "DepthwiseConv2D", (1, *kernel, x.shape[3] * groups), 3
             fields["depthMultiplier"] = groups
-        *parameters, scale = self._weights(x, shape, axis, **more)
+        parameters = self._weights(x, shape, axis, **more)
         spans = (np.array(kernel) - 1) * dilation + 1
-        y = self.tensor((*_windowed(x, spans, stride, padding), shape[axis]), scale)
+        y = self.tensor((*_windowed(x, spans, stride, padding), shape[axis]))
         return self.op(name, [x, *parameters], y, options, **fields)
 
     def transpose_conv(self, x, filters, kernel, stride, padding, act=NONE, less=0, **more):
-        weights, bias, scale = self._weights(x, (filters, *kernel, x.shape[3]), 0, **more)
+        weights, bias = self._weights(x, (filters, *kernel, x.shape[3]), 0, **more)
         lengths = np.multiply(x.shape[1:3], stride) + np.maximum(np.subtract(kernel, stride), 0) * padding - less
-        y = self.tensor((x.shape[0], *lengths, filters), scale and scale / 2)
+        y = self.tensor((x.shape[0], *lengths, filters))
         inputs = [list(y.shape), weights, x, *([bias] if bias else [])]
         return self.op("TRANSPOSE_CONV", inputs, y, "TransposeConv", **_window(stride, padding, act))
 
     def dense(self, x, columns, act=NONE, keep=False, per_channel=False, **more):
         depth = x.shape[-1] if keep else math.prod(x.shape[1:])
-        *parameters, scale = self._weights(x, (columns, depth), 0, per_channel, **more)
-        y = self.tensor((*(x.shape[:-1] if keep else x.shape[:1]), columns), scale)
+        parameters = self._weights(x, (columns, depth), 0, per_channel, **more)
+        y = self.tensor((*(x.shape[:-1] if keep else x.shape[:1]), columns))
         fields = {"fusedActivationFunction": act, "keepNumDims": keep}
         return self.op("FULLY_CONNECTED", [x, *parameters], y, "FullyConnected", **fields)
 

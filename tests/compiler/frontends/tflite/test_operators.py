@@ -225,7 +225,8 @@ def test_tables_on_every_byte(rng, tmp_path):
     outputs = [y for _ in range(3) for y in functions(net)]
     outputs.append(net.op("QUANTIZE", [net.input(256)], net.tensor([256], dtype=np.uint8, zero_point=100)))
     outputs.append(net.op("RSQRT", [net.input(256, zero_point=-128)], net.tensor([256], zero_point=-128)))
-    assert check(net, outputs, tmp_path, inputs=[EVERY_BYTE.view(np.int8)] * 5) == set()
+    outputs += [net.unary("LOGISTIC", net.input(256, scale=scale)) for scale in (1e-4, 0.7, 5, 9)]
+    assert check(net, outputs, tmp_path, inputs=[EVERY_BYTE.view(np.int8)] * 9) == set()
 
 
 def test_sums_and_products_of_every_pair(rng, tmp_path):
