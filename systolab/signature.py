@@ -33,6 +33,8 @@ class Conversion:
     scale: float | None = None
     """The model's value is `(byte - zero_point) * scale`. None if the model has bytes here too."""
     zero_point: int = 0
+    halves_away: bool = False
+    """Whether quantizing rounds halves away from zero, as TFLite does, and not to even."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ def for_entry(port: Port, array: Array) -> Array:
     if conversion.scale is not None:
         limits = np.iinfo(conversion.dtype)
         with np.errstate(all="ignore"):
-            steps = np.rint(array.astype(np.float32) / np.float32(conversion.scale)) + np.float32(conversion.zero_point)
+            ratios = (array.astype(np.float32) / np.float32(conversion.scale)).astype(np.float64)
+            whole = np.trunc(ratios + np.copysign(0.5, ratios)) if conversion.halves_away else np.rint(ratios)
+            steps = whole + conversion.zero_point
         array = np.fmin(np.fmax(steps, limits.min), limits.max).astype(conversion.dtype)
     return array.reshape(conversion.axes).transpose(conversion.order).reshape(conversion.shape)
 

@@ -10,8 +10,8 @@ def run(root: ir.Operation) -> None:
     for op in find(root, "tosa.slice"):
         sizes, is_ranked = producer(op.operands[2], "tosa.const_shape"), isinstance(op.result.type, ir.RankedTensorType)
         if sizes and is_ranked and None not in (shape := static_shape(op.result)):
-            kind = ir.RankedTensorType.get([len(shape)], ir.IndexType.get(), loc=op.location)
-            with ir.InsertionPoint(op):
+            with ir.InsertionPoint(op), op.location:
+                kind = ir.RankedTensorType.get([len(shape)], ir.IndexType.get())
                 copy = sizes.operation.clone()
             copy.attributes["values"] = ir.DenseElementsAttr.get(np.array(shape, np.int64), type=kind)
             op.operands[2] = copy.result

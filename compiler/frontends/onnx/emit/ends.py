@@ -101,5 +101,5 @@ def _conversion(dtype: DType, shape: Sequence[int], layout: Layout, nodes: Seque
     for node in nodes:
         if node.op not in _VIEWS:
             scale, zero_point = (np.asarray(value.data).item() for value in node.operands[1:])
-            return replace(moves, scale=scale, zero_point=zero_point)
+            return replace(moves, scale=scale, zero_point=zero_point, halves_away="halves_away" in node.attributes)
     return moves

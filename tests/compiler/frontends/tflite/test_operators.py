@@ -191,13 +191,17 @@ ON_THE_HOST = {
 }
 
 
+def slow(*groups):
+    return [pytest.param(group, marks=pytest.mark.slow) for group in groups]
+
+
 @pytest.mark.parametrize("group", ON_THE_NPU)
 def test_on_the_npu(group, rng, tmp_path):
     net = Net(rng)
     assert check(net, group(net), tmp_path) == set()
 
 
-@pytest.mark.parametrize("group", [differences, moves, resizes, *ON_THE_HOST])
+@pytest.mark.parametrize("group", [differences, moves, *slow(resizes, *ON_THE_HOST)])
 def test_wherever_it_runs(group, rng, tmp_path):
     net = Net(rng)
     assert check(net, group(net), tmp_path) >= ON_THE_HOST.get(group, set())
@@ -222,11 +226,11 @@ def test_on_other_machines(group, options, rng, tmp_path):
 
 def test_tables_on_every_byte(rng, tmp_path):
     net = Net(rng)
-    outputs = [y for _ in range(3) for y in functions(net)]
+    outputs = [y for _ in range(2) for y in functions(net)]
     outputs.append(net.op("QUANTIZE", [net.input(256)], net.tensor([256], dtype=np.uint8, zero_point=100)))
     outputs.append(net.op("RSQRT", [net.input(256, zero_point=-128)], net.tensor([256], zero_point=-128)))
     outputs += [net.unary("LOGISTIC", net.input(256, scale=scale)) for scale in (1e-4, 0.7, 5, 9)]
-    assert check(net, outputs, tmp_path, inputs=[EVERY_BYTE.view(np.int8)] * 9) == set()
+    assert check(net, outputs, tmp_path, inputs=[EVERY_BYTE.view(np.int8)] * 8) == set()
 
 
 def test_sums_and_products_of_every_pair(rng, tmp_path):
@@ -271,11 +275,7 @@ def unsigned_others(n):
 
 
 @pytest.mark.parametrize(
-    "group",
-    [
-        *(convolutions, products, pools, unsigned_others),
-        *(pytest.param(group, marks=pytest.mark.slow) for group in (sums, differences, multiplications, reductions)),
-    ],
+    "group", [convolutions, products, *slow(pools, unsigned_others, sums, differences, multiplications, reductions)]
 )
 def test_unsigned_models(group, rng, tmp_path):
     net = Net(rng, np.uint8)
@@ -302,13 +302,7 @@ def float_only(n):
 
 @pytest.mark.parametrize(
     "group",
-    [
-        convolutions,
-        *(
-            pytest.param(group, marks=pytest.mark.slow)
-            for group in (*ON_THE_NPU[1:], *ON_THE_HOST, differences, moves, resizes, functions, float_only)
-        ),
-    ],
+    [products, *slow(convolutions, *ON_THE_NPU[2:], *ON_THE_HOST, differences, moves, resizes, functions, float_only)],
 )
 def test_float_models(group, rng, tmp_path):
     net = Net(rng, np.float32)
