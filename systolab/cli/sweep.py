@@ -25,7 +25,10 @@ def sweep(
         Option("-o", "--output", metavar="DIR", help="The folder for the results. What it holds is not done again."),
     ],
     vary: Annotated[
-        list[str] | None, Option(metavar="KEY=A,B,...", help="Try each of these values of a setting; repeatable.")
+        list[str] | None,
+        Option(
+            metavar="KEY=A,B,...", help="Try each of these values of a setting, or of a size as size.NAME; repeatable."
+        ),
     ] = None,
     simulate: Annotated[Literal["none", "pareto", "all"], Option(help="The points to run on the RTL too.")] = "none",
     check: Annotated[bool, Option("--check", help="Compare each simulation's results with the cpu backend's.")] = False,

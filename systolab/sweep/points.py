@@ -10,6 +10,8 @@ from systolab.target import Target, load_target
 from systolab.target.loading import parse_settings, read_fields
 
 MOST_POINTS = 10_000
+SIZE = "size."
+"""What marks a varied key as one of the program's symbolic sizes, and no setting of the target."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,12 @@ class Point:
     target: Target | None
     fault: str = ""
     """Why these settings give no target, if `target` is None."""
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {
+            key.removeprefix(SIZE): n for key, n in self.settings.items() if key.startswith(SIZE) and isinstance(n, int)
+        }
 
     @property
     def design(self) -> dict[str, object]:
@@ -37,6 +45,8 @@ def parse_variations(assignments: Sequence[str]) -> dict[str, list[object]]:
             raise InputError(f"--vary {assignment}: expected a setting and its values, as in dim=8,16,32")
         known = variations.setdefault(key, [])
         for value in (parse_settings([f"{key}={text}"])[key] for text in texts[: MOST_POINTS + 1]):
+            if key.startswith(SIZE) and (type(value) is not int or value < 1):
+                raise InputError(f"--vary {assignment}: a size is a whole number from 1")
             if value not in known:
                 known.append(value)
     return variations
@@ -50,8 +60,9 @@ def points_of(target: str, settings: Mapping[str, object], variations: Mapping[s
     fields, _ = read_fields(target)
 
     def point(varied: Mapping[str, object]) -> Point:
+        own = {key: value for key, value in varied.items() if not key.startswith(SIZE)}
         try:
-            return Point(varied, load_target(fields, {**settings, **varied}))
+            return Point(varied, load_target(fields, {**settings, **own}))
         except InputError as error:
             return Point(varied, None, str(error).removeprefix("target: error: "))
 

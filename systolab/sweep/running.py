@@ -36,7 +36,7 @@ def run_sweep(sweep: Sweep, store: Store, workers: Workers, progress: Progress) 
 
     def results(step: Step, chosen: Sequence[Row]) -> dict[Row, Result]:
         jobs = {row: job for row in chosen if (job := _job(step, row, sweep))}
-        workloads = {workload.digest: workload for workload in sweep.workloads}
+        workloads = {row.workload.digest: row.workload for row in chosen}
         with progress.step(f"{step}: {len(set(jobs.values())):,} points"):
             known = _complete(list(jobs.values()), workloads, store, workers, progress)
         return {row: known[job] for row, job in jobs.items()}
@@ -47,7 +47,7 @@ def run_sweep(sweep: Sweep, store: Store, workers: Workers, progress: Progress) 
         files.write(store.folder / PLOT, plot.as_svg(rows, front, sweep.objectives))
         return front
 
-    rows = [Row(workload, point) for workload in sweep.workloads for point in sweep.points]
+    rows = [Row(workload.with_sizes(point.sizes), point) for workload in sweep.workloads for point in sweep.points]
     predicted = results("estimate", rows)
     rows = [replace(row, predicted=predicted.get(row)) for row in rows]
     front = publish(rows)
@@ -79,7 +79,9 @@ def _complete(
     results = {job: result for job, result in stored.items() if result}
     if results:
         progress.notice(f"{len(results):,} of {len(stored):,} {jobs[0].step} results are in {store.folder} already")
-    for job, answer in workers.run([job for job in stored if job not in results], workloads):
+    order = {digest: position for position, digest in enumerate(workloads)}
+    wanted = sorted((job for job in stored if job not in results), key=lambda job: order.get(job.workload or "", 0))
+    for job, answer in workers.run(wanted, workloads):
         results[job] = store.put(job, answer)
         progress.advance(f"{len(results):,} of {len(stored):,} points", len(results) / len(stored))
     return results

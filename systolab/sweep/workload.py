@@ -4,7 +4,7 @@ import hashlib
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from systolab import cache
@@ -48,6 +48,13 @@ class Workload:
             byte_io,
         ]
         return Workload(cache.digest(ingredients), str(path), files, inputs, entry, sizes, byte_io)
+
+    def with_sizes(self, sizes: Mapping[str, int]) -> "Workload":
+        if both := sizes.keys() & self.sizes.keys():
+            raise InputError(f"the size {min(both)} is given to both --size and --vary")
+        if not sizes:
+            return self
+        return replace(self, digest=cache.digest([self.digest, dict(sizes)]), sizes={**self.sizes, **sizes})
 
     @contextmanager
     def unpacked(self) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import distributed
+import onnx
 import psutil
 import pytest
 from filelock import FileLock
@@ -78,6 +79,25 @@ def test_each_point_is_a_row_and_the_front_is_undominated(cli, performed):
         assert row["pareto"] == ("no" if is_bettered else "yes")
     marks = ElementTree.parse("out/pareto.svg").findall(".//{*}circle[@class='predicted']")
     assert len(marks) == 24
+
+
+def test_a_symbolic_size_varies_and_has_a_front_of_its_own(cli, folder, performed):
+    model = """<ir_version: 8, opset_import: ["": 13]> g (int8[tokens, 32] a, int8[32, 32] b) => (int32[tokens, 32] c)
+    { c = MatMulInteger(a, b) }"""
+    onnx.save(onnx.parser.parse_model(model), folder / "a.onnx")
+    cli("sweep", "a.onnx", "--vary", "dim=8,16", "--vary", "size.tokens=16,200", "-o", "out")
+    assert [(row["size.tokens"], row["pareto"]) for row in rows()] == [("16", "yes"), ("200", "yes")] * 2
+    for row in rows():
+        alone = systolab.estimate(
+            "a.onnx", "npu", settings={"dim": int(row["dim"])}, sizes={"tokens": int(row["size.tokens"])}
+        )
+        assert int(row["predicted_cycles"]) == alone.predicted_cycles
+    for flags, message in (
+        (["--vary=size.tokens=1.5"], "whole number"),
+        (["--vary=size.tokens=4", "--size=tokens=4"], "both"),
+    ):
+        with pytest.raises(InputError, match=message):
+            cli("sweep", "a.onnx", *flags, "-o", "out")
 
 
 def test_only_what_has_changed_is_done_again(cli, folder, performed):
