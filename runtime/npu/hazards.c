@@ -42,8 +42,27 @@ static struct npu_segment *split(struct npu_map *map, struct npu_segment *segmen
   return segment->next = second;
 }
 
+static bool is_past(const struct npu_segment *segment) {
+  return npu_hazards.issued[segment->engine] - segment->count >= NPU_HAZARD_WINDOW;
+}
+
+/* Frees segments by joining the neighbours whose commands lie beyond the window. `kept` stays as it is. */
+static void reclaim(struct npu_map *map, const struct npu_segment *kept) {
+  npu_hazards_age();
+  for (struct npu_segment *segment = &map->first, *next; (next = segment->next) != &beyond;) {
+    if (segment == kept || next == kept || !is_past(segment) || !is_past(next)) {
+      segment = next;
+      continue;
+    }
+    segment->next = next->next;
+    next->next = map->spare;
+    map->spare = next;
+  }
+}
+
 struct npu_segment *npu_hazards_reshape(enum npu_engine engine, struct npu_map *map, struct npu_segment *segment,
                                         struct npu_range range) {
+  if (map->used == NPU_SEGMENTS && !(map->spare && map->spare->next)) reclaim(map, segment);
   if (segment->begin < range.begin) segment = split(map, segment, range.begin);
   for (struct npu_segment *part = segment;; part = segment->next) {
     if (part->next->begin > range.end) split(map, part, range.end);

@@ -18,7 +18,7 @@ enum { NPU_ACCUMULATORS = NPU_BANKS, NPU_MEMORY, NPU_SPACES };
 
 enum {
   NPU_HAZARD_WINDOW = 256, /* A command that lies further back in its queue is simply waited for. */
-  NPU_SEGMENTS = 256,      /* An on-chip space is divided into at most so many. */
+  NPU_SEGMENTS = 512,      /* An on-chip space is divided into at most so many. */
 };
 
 struct npu_range {

@@ -156,3 +156,12 @@ def test_transposed_convolutions_multiply_no_inserted_zeros(machine, tmp_path):
     if machine == NPU:
         assert result.report.macs.accelerator == macs
         assert "ConvTranspose" not in on_host(result.report)
+
+
+@pytest.mark.slow
+def test_many_tiny_tiles_do_not_fill_the_drivers_map_of_hazards(tmp_path):
+    model = MoveGraphs([6, 1], 5)
+    path = model.save(tmp_path)
+    result = systolab.compile(path, "npu").run(model.feeds)
+    assert_exact(model, result)
+    assert result.report.cycles == pytest.approx(systolab.estimate(path, "npu").predicted_cycles, rel=0.02)
