@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from systolab.compiler import pipeline
@@ -13,6 +14,7 @@ from systolab.compiler.host.codegen.object_file import emit_object
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.faults import guarded
 from systolab.compiler.offload import Offload
+from systolab.compiler.placement.marking import mark_rows
 from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import Stages
 from systolab.compiler.user_pass import UserPass
@@ -55,6 +57,9 @@ def compile_program(
     with guarded("compiling the program"), entered(imported.module.context):
         module = imported.module.operation.clone(ip=False).operation
         placed = pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions, user_passes)
+        if target.host.is_simulated:
+            marking = partial(mark_rows, rows=placed.rows, entry=imported.signature.entry)
+            offloads = [*offloads, Offload(convert=[marking])]
         lowered = pipeline.lower(placed.module, placed.snapshots, target, offloads, user_passes)
         return _object_code(lowered, placed.rows, imported.signature, target)
 

@@ -17,6 +17,8 @@ from systolab.compiler.ir.query import body
 from systolab.compiler.offload import Offload
 from systolab.compiler.pass_manager import run_passes
 from systolab.compiler.user_pass import UserPass
+from systolab.compiler.placement.report_rows import Row
+from systolab.compiler.stages import Stages
 from systolab.signature import Array
 from systolab.target.base import Target
 
@@ -36,6 +38,11 @@ def place(
         )
 
 
+def placed_in(stages: Stages, rows: tuple[Row, ...]) -> pipeline.Placed:
+    """A program that has been compiled, as it was after stage 00."""
+    return pipeline.Placed(stages.module(max(name for name in stages if name.endswith("_placed.mlir"))), rows, {})
+
+
 def predict(
     imported: Imported,
     placed: pipeline.Placed,
@@ -52,6 +59,8 @@ def predict(
             )
     with guarded("predicting the program"), entered(imported.module.context):
         run_passes(placed.module, "lower-affine, scf-forall-to-for", verify=False)
+        if target.host.is_simulated:  # A run charges a fused loop to its last operation, and so must this.
+            run_passes(placed.module, "fuse-elementwise, canonicalize", verify=False)
         entry = symbols.lookup(placed.module, imported.signature.entry)
         assert entry is not None, "stage 00 keeps the entry's name"
         ports = zip(imported.signature.inputs, body(entry).arguments, strict=True)

@@ -39,6 +39,13 @@ class Stages(Mapping[str, str]):
     def __repr__(self) -> str:
         return f"Stages({', '.join(self)})"
 
+    def module(self, name: str) -> ir.Operation:
+        """A copy of a stage that this process compiled."""
+        snapshot = self._snapshots[name]
+        assert isinstance(snapshot, ir.Operation)
+        with entered(snapshot.context):
+            return snapshot.clone(ip=False).operation
+
     def text(self, name: str, *, elide_constants: bool = False) -> str:
         snapshot = self._snapshots[name]
         if isinstance(snapshot, str):

@@ -14,6 +14,8 @@ class Totals:
 
     macs: Counter[int] = field(default_factory=Counter)
     host_cycles: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    issuing_cycles: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    """The part of `host_cycles` that the driver spends on single commands."""
     unpriced: set[int] = field(default_factory=set)
     """The rows whose time on the host depends on data."""
 
@@ -21,6 +23,8 @@ class Totals:
         self.macs.update({row: macs * times for row, macs in other.macs.items()})
         for row, cycles in other.host_cycles.items():
             self.host_cycles[row] += cycles * times
+        for row, cycles in other.issuing_cycles.items():
+            self.issuing_cycles[row] += cycles * times
         self.unpriced |= other.unpriced
 
 
@@ -36,7 +40,14 @@ class Forecast:
         return self.counters.get(row, {}).get("cycles", 0) / self.target.accelerator_hertz
 
     def host_seconds(self, row: int) -> float:
-        return self.totals.host_cycles.get(row, 0) / self.target.host.hertz
+        return self.host_cycles(row) / self.target.host.hertz
+
+    def host_cycles(self, row: int) -> float:
+        """A simulated core issues commands while the accelerator runs earlier ones, and only the rest counts."""
+        cycles = self.totals.host_cycles.get(row, 0)
+        if not self.target.host.is_simulated:
+            return cycles
+        return cycles - min(self.totals.issuing_cycles.get(row, 0), self.counters.get(row, {}).get("cycles", 0))
 
     def seconds(self, rows: Iterable[int] | None = None) -> float:
         """Host and accelerator take turns, as they do in a simulation. Unpriced work counts for nothing."""

@@ -1,5 +1,7 @@
 """The cycles that the host's own operations take, by the rules of the target's `[host]` section."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from math import prod
 
 from systolab.compiler.estimate.facts import Facts, Unknown
@@ -9,14 +11,36 @@ from systolab.compiler.ir.query import body
 from systolab.compiler.ir.structured import Structured
 from systolab.target.host import Host
 
-_FREE = frozenset(f"arith.{name}" for name in ("constant", "extsi", "extui", "trunci", "index_cast", "bitcast"))
+FREE = frozenset(f"arith.{name}" for name in ("constant", "extsi", "extui", "trunci", "index_cast", "bitcast"))
 _DIVISIONS = ("div", "rem", "ceildiv", "floordiv")
 _QUICK_MATH = frozenset(f"math.{name}" for name in ("absf", "absi", "ceil", "floor", "fma", "round", "roundeven"))
-_ACCESSES = frozenset(["memref.load", "memref.store", "tensor.extract", "tensor.insert"])
-_COPIES_RESULT = frozenset(
+SCALAR_ACCESSES = frozenset(["memref.load", "memref.store", "tensor.extract", "tensor.insert"])
+COPIES_RESULT = frozenset(
     ["tensor.pad", "tensor.concat", "tensor.extract_slice", "tensor.splat", "bufferization.clone"]
 )
-_COPIES_OPERAND = frozenset(["tensor.insert_slice", "memref.copy"])
+COPIES_OPERAND = frozenset(["tensor.insert_slice", "memref.copy"])
+
+
+class HostCosts(ABC):
+    """What the interpreter asks of a model of the host."""
+
+    @abstractmethod
+    def of_driver(self, work: DriverWork) -> float: ...
+
+    @abstractmethod
+    def of_operation(self, op: ir.OpView, facts: Facts) -> float:
+        """For any operation but control flow."""
+
+
+@dataclass(frozen=True)
+class StatedCosts(HostCosts):
+    host: Host
+
+    def of_driver(self, work: DriverWork) -> float:
+        return driver_cycles(work, self.host)
+
+    def of_operation(self, op: ir.OpView, facts: Facts) -> float:
+        return host_cycles(op, facts, self.host)
 
 
 def driver_cycles(work: DriverWork, host: Host) -> float:
@@ -26,9 +50,9 @@ def driver_cycles(work: DriverWork, host: Host) -> float:
 def host_cycles(op: ir.OpView, facts: Facts, host: Host) -> float:
     """For any operation but control flow. What only renames memory is free."""
     name = op.operation.name
-    if name in _COPIES_OPERAND:
+    if name in COPIES_OPERAND:
         return facts.bytes(op.operands[0]) / host.copy_bytes_per_cycle
-    if name in _COPIES_RESULT or name in ("linalg.fill", "linalg.copy"):
+    if name in COPIES_RESULT or name in ("linalg.fill", "linalg.copy"):
         return facts.bytes(op.results[0] if op.results else op.operands[-1]) / host.copy_bytes_per_cycle
     if nest := Structured.of(op):
         places = (nest.axes_of(loop)[0] for loop in range(nest.loop_count))
@@ -40,7 +64,7 @@ def host_cycles(op: ir.OpView, facts: Facts, host: Host) -> float:
     if op.regions:
         raise Unknown
     cycles = _scalar_cycles(name, host)
-    return cycles and cycles * max(map(facts.elements, op.results if name not in _ACCESSES else ()), default=1)
+    return cycles and cycles * max(map(facts.elements, op.results if name not in SCALAR_ACCESSES else ()), default=1)
 
 
 def _iteration_cycles(op: ir.OpView, host: Host) -> float:
@@ -52,7 +76,7 @@ def _iteration_cycles(op: ir.OpView, host: Host) -> float:
 
 def _scalar_cycles(name: str, host: Host) -> float:
     dialect, _, operation = name.partition(".")
-    if name in _FREE or not (dialect in ("arith", "math", "complex", "vector") or name in _ACCESSES):
+    if name in FREE or not (dialect in ("arith", "math", "complex", "vector") or name in SCALAR_ACCESSES):
         return 0
     is_slow = (dialect == "math" and name not in _QUICK_MATH) or operation.startswith(_DIVISIONS)
     return host.cycles_per_function if is_slow else host.cycles_per_operation

@@ -5,19 +5,22 @@ from functools import cache
 
 from systolab.compiler.dialect.account import AccountOp
 from systolab.compiler.dialect.require import RequireOp
+from systolab.compiler.estimate.core_cost import CoreCosts
 from systolab.compiler.estimate.evaluation import evaluate
 from systolab.compiler.estimate.facts import Fact, Facts, Shaped, Unknown
 from systolab.compiler.estimate.forecast import Forecast, Totals
-from systolab.compiler.estimate.host_cost import driver_cycles, host_cycles
-from systolab.compiler.estimate.predictor import Predictor
+from systolab.compiler.estimate.host_cost import HostCosts, StatedCosts
+from systolab.compiler.estimate.predictor import DriverWork, Predictor
 from systolab.compiler.ir import symbols
 from systolab.compiler.ir.bindings import cf, func, ir
 from systolab.compiler.ir.diagnostics import error_at
-from systolab.compiler.ir.origin import describe, origin_of
+from systolab.compiler.ir.origin import origin_of
 from systolab.compiler.ir.query import attribute, body, expect, find, parent
 from systolab.compiler.placement.report_rows import Row
+from systolab.compiler.placement.row_index import RowIndex, choose
 from systolab.errors import InputError
 from systolab.target.base import Target
+from systolab.target.npu import NpuTarget
 
 MOST_STEPS = 200_000
 DEEPEST_NEST = 100
@@ -44,6 +47,12 @@ def interpret(
     return Forecast(target, rows, interpreter.totals, counters)
 
 
+def _costs_of(target: Target) -> HostCosts:
+    if isinstance(target, NpuTarget) and target.host.is_simulated:
+        return CoreCosts(target.memory_latency)
+    return StatedCosts(target.host)
+
+
 def _depends_on_data(op: ir.OpView) -> Unpredictable:
     message = (
         f"cannot predict this {origin_of(op).name}: how much work it does depends on values that only a run knows."
@@ -56,7 +65,7 @@ class _Interpreter:
     def __init__(
         self, module: ir.Operation, rows: Sequence[Row], predictors: Sequence[Predictor], target: Target
     ) -> None:
-        self.module, self.rows, self.host = module, rows, target.host
+        self.module, self.rows, self.costs = module, rows, _costs_of(target)
         self.predictors = {name: predictor for predictor in predictors for name in predictor.operations}
         self.blocks = {predictor.accelerator: predictor for predictor in predictors if not predictor.operations}
         self.facts, self.totals = Facts(), Totals()
@@ -66,10 +75,6 @@ class _Interpreter:
         self.outlined_from: ir.OpView | None = None
         """The call of the current function, if that was outlined. Several operations may share such a function, so
         the call says which row its work belongs to."""
-        self.first_rows: dict[object, int] = {}
-        for number, row in enumerate(rows):
-            self.first_rows.setdefault((row.name, row.location), number)
-            self.first_rows.setdefault(row.location, number)
         self.control: dict[str, Callable[[ir.OpView], Results]] = {
             "func.call": self._call,
             "scf.execute_region": lambda op: self.region(op.regions[0], []),
@@ -79,7 +84,7 @@ class _Interpreter:
             "scf.while": self._while,
         }
         self.holds = cache(lambda op, *names: bool(find(op, names.__contains__)))
-        self.origin = cache(lambda op: (origin_of(op).name, describe(origin_of(op).place)))
+        self.candidates = cache(RowIndex(rows).candidates)
 
     def region(self, region: ir.Region, arguments: Results) -> Results:
         """Interpret a region, and return what is known of the values that it yields."""
@@ -108,10 +113,12 @@ class _Interpreter:
                 self._check(op)
             elif name in self.predictors:
                 evaluate(op, facts)
-                self._charge(op, driver_cycles(self.predictors[name].step(op, self.row, facts), self.host))
+                work = self.predictors[name].step(op, self.row, facts)
+                self._charge(op, self.costs.of_driver(work))
+                self.totals.issuing_cycles[self.row] += self.costs.of_driver(DriverWork(work.calls - work.streams))
             else:
                 evaluate(op, facts)
-                self._charge(op, host_cycles(op, facts, self.host))
+                self._charge(op, self.costs.of_operation(op, facts))
         except Unknown:
             if self.holds(op, _ACCOUNT, *self.predictors) or (op.regions and self.holds(op, "func.call")):
                 raise _depends_on_data(op) from None
@@ -140,10 +147,7 @@ class _Interpreter:
 
     def _row_of(self, op: ir.OpView) -> int:
         """Most host work has no `standalone.account`, so its origin finds its row."""
-        origin = self.origin(op if self.outlined_from is None else self.outlined_from)
-        if self.rows and origin == (self.rows[self.row].name, self.rows[self.row].location):
-            return self.row
-        return self.first_rows.get(origin, self.first_rows.get(origin[1], self.row))
+        return choose(self.candidates(op if self.outlined_from is None else self.outlined_from), self.row)
 
     def _count_steps(self, steps: int, op: ir.OpView, *, yet_to_come: int = 0) -> None:
         self.steps += steps
@@ -178,7 +182,7 @@ class _Interpreter:
     def _call_driver(self, op: ir.OpView) -> Results:
         block = self.blocks[self.rows[self.row].accelerator or ""]
         try:
-            self._charge(op, driver_cycles(block.step(op, self.row, self.facts), self.host))
+            self._charge(op, self.costs.of_driver(block.step(op, self.row, self.facts)))
         except Unknown:
             raise _depends_on_data(op) from None
         return []

@@ -14,6 +14,8 @@ class DriverWork:
 
     calls: int = 0
     copied_bytes: int = 0
+    streams: int = 0
+    """How many of the calls start commands that were recorded."""
 
 
 class Predictor(ABC):

@@ -46,7 +46,7 @@ class NpuPredictor(Predictor):
         if isinstance(op, LayerOp):
             begins = self._enter(op)
             commands = self._run(op, row, facts)
-            return DriverWork(calls=int(begins) if self._is_recorded else commands)
+            return DriverWork(calls=int(begins), streams=int(begins)) if self._is_recorded else DriverWork(commands)
         if isinstance(op, AllocateOp):
             facts.bind(op.results, [self._allocate(facts.integer(op.operands[0]))])
         elif isinstance(op, UploadOp):

@@ -1,7 +1,7 @@
 // VexRiscv, with its two Wishbone buses bridged to AXI4 and to the register bus. See docs/soc.md.
 //
-// An access to a register window waits until every earlier store has been answered, and so does a read of the core's
-// own page. Reading that page's first word returns only once `irq_i` is high, and the core's clock stops meanwhile.
+// A write to a register window waits until every earlier store has been answered, and so does a read of the core's own
+// page. Reading that page's first word waits for `irq_i` instead, and the core's clock stops meanwhile.
 // A write to that page waits for nothing, and appears on `trace_o`.
 module soc_core
   import soc_pkg::*;
@@ -57,16 +57,17 @@ module soc_core
   );
   /* verilator lint_on PINCONNECTEMPTY */
 
-  logic to_memory, to_own_page, overlaps, stores_idle;
+  logic to_memory, to_own_page, sleeps, overlaps, stores_idle;
   logic [1:0] readers_idle;
 
   assign requests         = accesses && !fault_o.valid;
   assign to_memory        = requests && !access.address[31];
   assign to_own_page      = requests && access.address[31:16] == CORE_PAGE;
-  assign register_valid_o = requests && !to_memory && !to_own_page && stores_idle;
+  assign register_valid_o = requests && !to_memory && !to_own_page && (stores_idle || !access.writes);
   assign register_o       = access;
-  assign asleep_o         = to_own_page && !access.writes && access.address[15:0] == '0 && !irq_i;
-  assign own_ack          = to_own_page && (access.writes || (stores_idle && !asleep_o));
+  assign sleeps           = to_own_page && !access.writes && access.address[15:0] == '0;
+  assign asleep_o         = sleeps && !irq_i;
+  assign own_ack          = to_own_page && (access.writes || (sleeps ? irq_i : stores_idle));
   assign trace_o          = '{valid: to_own_page && access.writes, channel: access.address[6:2], data: access.data};
 
   soc_clock_gate #(.GATES(GATES_CLOCKS)) i_gate (

@@ -9,7 +9,7 @@
 #define SOC_STACK_BYTES UINT32_C(0x100000)
 #define SOC_NPU_REGISTERS UINT32_C(0x80000000)
 
-/* A read of either returns once every earlier store has been answered. The first also waits for the interrupt. */
+/* A read of the first returns once the interrupt is high, and of the second once every earlier store is answered. */
 #define SOC_SLEEP UINT32_C(0xf0000000)
 #define SOC_FENCE UINT32_C(0xf0000004)
 

@@ -44,7 +44,7 @@ def compile(
 
     Args:
         source: The path of an MLIR, ONNX or TFLite file, MLIR as a string, or a PyTorch module or exported program.
-        target: `"tile"`, `"npu"` or a TOML file.
+        target: `"tile"`, `"npu"`, `"soc"` or a TOML file.
         backend: What runs the accelerator's share, unless a run says otherwise.
         entry: The function to run, where there are several.
         settings: Changes to the target, such as `{"dim": 8}`.

@@ -51,7 +51,8 @@ class ImportedCode(Code):
             plan = make_plan(trial, options.placement, options.places, options.progress)
             offloads, passes = trial.offloads(plan.pins), options.tuning.passes
             compiled = compile_program(self.imported, target, offloads, trial.unclaimed_reason, passes)
-            return replace(compiled, rows=plan.annotated(compiled.rows))
+            is_timed = plan.forecast is not None or self.target.host.is_simulated
+            return replace(compiled, rows=plan.annotated(compiled.rows if is_timed else trial.with_times(compiled)))
 
 
 def import_code(source: object, name: str, options: Options) -> ImportedCode:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from systolab.accelerators.base import Accelerator, Tuning
 from systolab.api.source import Examples, bound
 from systolab.compiler import estimation as program
+from systolab.compiler.compilation import ObjectCode
 from systolab.compiler.estimate.forecast import Forecast
 from systolab.compiler.frontends.base import Imported
 from systolab.compiler.offload import Offload
 from systolab.compiler.pipeline import Placed
 from systolab.compiler.placement.pinning import Pins, pinning
 from systolab.compiler.placement.report_rows import Row
+from systolab.errors import InputError
 from systolab.target import Target
 
 
@@ -37,6 +39,18 @@ class Trial:
         inputs = bound(self.imported.signature, self.examples)
         return program.predict(self.imported, placed, self.target, [each for each in predictors if each], inputs)
 
+    def with_times(self, compiled: ObjectCode) -> tuple[Row, ...]:
+        """The rows, with their predicted seconds if those hold for any inputs. A native host is never timed."""
+        try:
+            forecast = replace(self, examples=()).predict(program.placed_in(compiled.stages, compiled.rows))
+        except InputError:  # Such as a check that will fail. The run says so.
+            return compiled.rows
+        predictions = zip(compiled.rows, predicted_rows(forecast), strict=True)
+        return tuple(
+            replace(row, details={**row.details, "predicted_seconds": predicted.details["predicted_seconds"]})
+            for row, predicted in predictions
+        )
+
     def predict_on_host(self) -> Forecast:
         """With every operation in the form that it has when it is pinned."""
         return self.predict(program.place(self.imported, self.target, [Offload()], None, self.tuning.passes))
@@ -51,6 +65,8 @@ def predicted_rows(forecast: Forecast) -> list[Row]:
 
     def details(number: int) -> dict[str, object]:
         counters = dict(forecast.counters.get(number, {}))
+        if forecast.target.host.is_simulated and (on_core := round(forecast.host_cycles(number))):
+            counters |= {"cycles": counters.get("cycles", 0) + on_core, "wait_core": on_core}
         accelerator = forecast.accelerator_seconds(number)
         host = None if number in forecast.totals.unpriced else forecast.host_seconds(number)
         total = None if host is None else accelerator + host

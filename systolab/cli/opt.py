@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("-h", "--help", action="store_true", help="show this help")
     parser.add_argument("-o", dest="output", default="-", metavar="FILE", help="where to write; stdout by default")
     parser.add_argument("--pass-pipeline", action="append", metavar="TEXT", help="as in 'builtin.module(cse)'")
-    parser.add_argument("--target", default="tile", help="for passes that take one: tile, npu or FILE.toml")
+    parser.add_argument("--target", default="tile", help="for passes that take one: tile, npu, soc or FILE.toml")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change the target")
     parser.add_argument("--plugin", action="append", default=[], metavar="DIR", help="load a block's dialect")
     parser.add_argument("--pass-plugin", action="append", default=[], metavar="FILE.py", help="load your own passes")

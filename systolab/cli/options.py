@@ -32,7 +32,7 @@ DumpDir = Annotated[Path | None, Option("--dump-dir", metavar="DIR", help="Write
 
 TargetName = Annotated[
     str | None,
-    Option("--target", metavar="tile|npu|FILE.toml", help="The machine. Default: tile.", rich_help_panel=_TARGET),
+    Option("--target", metavar="tile|npu|soc|FILE.toml", help="The machine. Default: tile.", rich_help_panel=_TARGET),
 ]
 Settings = Annotated[
     list[str] | None,

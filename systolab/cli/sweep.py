@@ -41,7 +41,7 @@ def sweep(
         Option(metavar="COST,TIME", help="What the front trades off. Such as brams,cycles."),
     ] = None,
     inputs: options.Inputs = None,
-    target: Annotated[str, Option(metavar="npu|tile|FILE.toml", help="The machine to start from.")] = "npu",
+    target: Annotated[str, Option(metavar="npu|soc|tile|FILE.toml", help="The machine to start from.")] = "npu",
     settings: options.Settings = None,
     entry: options.Entry = None,
     placement: options.PlacementName = None,

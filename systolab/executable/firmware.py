@@ -19,8 +19,6 @@ SUFFIX = ".elf"
 """A launcher runs the file that has its own name and this suffix."""
 
 _SOURCES = RUNTIME / "soc" / "firmware"
-_INLINED_TOGETHER = "board.c", "marks.c", "stream.c"
-"""Optimized as one at link time. A call's stores to the stack would delay the next access to the npu's registers."""
 _MEMORY_START = 0x4000_0000  # As in runtime/soc/chip.h.
 
 
@@ -49,10 +47,13 @@ def link_firmware(job: FirmwareJob) -> None:
             users.append(compile_users(builder, compiler, job.driver.resolve(), 0, job.include_dirs))
         units = firmware_units(cross, job.chip, has_main=job.driver is not None)
         objects = builder.compile(units, step="Building the firmware's runtime")
+        drivers = [each for each, unit in zip(objects, units, strict=True) if "-flto" in unit.flags]
+        objects = [cross.merge(drivers), *(each for each in objects if each not in drivers)]
         script = "-T", str(_SOURCES / "firmware.ld"), f"--defsym=systolab_entry={job.entry}"
+        wraps = [f"--wrap=__{name}sf3" for name in ("add", "sub", "mul", "div")]  # See soft_float.c.
         linked = builder.scratch / "firmware"
         try:
-            inputs: list[str | Path] = [*script, *(each.absolute() for each in job.objects), *objects, *users]
+            inputs: list[str | Path] = [*script, *wraps, *(each.absolute() for each in job.objects), *objects, *users]
             cross.link(linked, inputs, log=builder.scratch / "link.log")
         except CommandError as error:
             if job.driver or "undefined symbol" in error.output:
@@ -76,9 +77,9 @@ def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[
     includes = (INCLUDE, CORE, RUNTIME / "soc", *dict.fromkeys(source.parent for source in chip.drivers))
 
     def flags(source: Path) -> tuple[str, ...]:
-        """The compiler must not turn the C library's own loops and calls into calls of that library."""
-        if source.name in _INLINED_TOGETHER:
-            return "-O2", "-ffreestanding", "-flto"
+        """The drivers are inlined into each other. The C library's own loops must not become calls of that library."""
+        if source in (*chip.drivers, _SOURCES / "board.c"):
+            return "-O2", "-flto"
         return ("-O2", "-ffreestanding") if source.parent == _SOURCES else ("-O2",)
 
     return [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]

@@ -9,12 +9,14 @@ USEFUL, UNDERFILLED, UNCOUNTED, BLOCKS = "useful", "underfilled", "uncounted", "
 _WAIT = "wait_"
 _FULL_BUS = 0.8
 _NEAR_PEAK = 0.9
+_NOTABLE = 0.1
 
 _LABELS = {
     USEFUL: "multiplying",
     UNDERFILLED: "idle multipliers",
     UNCOUNTED: "transfers, latency and padding",
     BLOCKS: "a block's own work",
+    "wait_core": "the core's work",
 }
 
 
@@ -79,6 +81,33 @@ def main_wait(figures: Figures) -> str:
     return f"{cause.removeprefix(_WAIT)} {figures.waits[cause] / figures.cycles:.1%}"
 
 
+def host_cost(op: OpReport, report: ReportData) -> float:
+    """What ranks the host's operations: their cycles on a simulated core, and else their predicted time."""
+    cycles = Figures.of(op, report).cycles
+    return cycles or (op.predicted_seconds and op.predicted_seconds.host) or 0
+
+
+def byte_io_advice(report: ReportData) -> str:
+    """A sentence, if a simulated core spends a tenth of the cycles on conversions at the model's two ends."""
+    offloaded = [index for index, op in enumerate(report.ops) if op.placement == "accelerator"]
+    whole = Figures.of(report, report).cycles
+    if not (report.counts_the_core and offloaded and whole) or any(op.placement == "caller" for op in report.ops):
+        return ""
+    ends = [*report.ops[: offloaded[0]], *report.ops[offloaded[-1] + 1 :]]
+    if not any("quantize" in op.name.lower() for op in ends):
+        return ""
+    share = sum(Figures.of(op, report).cycles for op in ends if _converts(op)) / whole
+    if share < _NOTABLE:
+        return ""
+    return (
+        f"Converting the inputs and outputs takes {share:.0%} of the cycles, and --byte-io leaves that to the caller."
+    )
+
+
+def _converts(op: OpReport) -> bool:
+    return any(word in op.name.lower() for word in ("quantize", "transpose", "layout"))
+
+
 def bottleneck(figures: Figures, report: ReportData) -> tuple[str, str]:
     """A phrase that names the bottleneck and follows "is limited by", and a sentence of advice."""
     loss = figures.main_loss()
@@ -110,6 +139,11 @@ def bottleneck(figures: Figures, report: ReportData) -> tuple[str, str]:
             )
         case "wait_commands":
             limit, help_ = "commands", "They are too short to hide their own fetch from memory."
+        case "wait_core":
+            limit = "the core"
+            help_ = (
+                byte_io_advice(report) or "The npu has nothing to do meanwhile: look to what keeps this on the core."
+            )
         case "underfilled" if figures.utilization:
             limit, help_ = (
                 "its shape",

@@ -122,6 +122,7 @@ class OpReport(_Record):
     cycles: _Count | None = None
     utilization: _Amount | None = None
     counters: dict[str, _Count] = {}
+    host_instructions: _Count | None = None
     predicted_cycles: _Count | None = None
     predicted_utilization: _Amount | None = None
     predicted_counters: dict[str, _Count] | None = None
@@ -144,6 +145,7 @@ class ReportData(_Record):
     accelerators: dict[str, Share] = {}
     utilization: _Amount | None = None
     counters: dict[str, _Count] = {}
+    host_instructions: _Count | None = None
     predicted_cycles: _Count | None = None
     predicted_utilization: _Amount | None = None
     predicted_counters: dict[str, _Count] | None = None
@@ -175,6 +177,12 @@ class ReportData(_Record):
             return None
         files = ", ".join(rtl.edited)
         return f"the prediction describes systolab's own RTL, not that in {rtl.folder}, which differs in {files}"
+
+    @property
+    def counts_the_core(self) -> bool:
+        """Whether its cycles are those of a whole chip, so that the host's operations have some."""
+        host = self.target.get("host")
+        return isinstance(host, dict) and host.get("cpu", "native") != "native"
 
     def setting(self, name: str) -> float:
         """One of the target's numbers, or 0 if it has none of this name."""

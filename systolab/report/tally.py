@@ -11,6 +11,8 @@ from systolab.report.schema import Macs, OpReport, Seconds, Share, Timeline
 from systolab.signature import Port, Signature
 from systolab.target import Target
 
+_OWN_FIELDS = ("macs", "cycles", "host_instructions")
+
 
 def tally(
     rows: Sequence[Row],
@@ -31,7 +33,8 @@ def tally(
     before, after = map(_callers_rows, (signature.inputs, signature.results) if signature else ((), ()))
     numbered = dict(enumerate(before, NO_OP - len(before))) | dict(enumerate([*rows, *after]))
     if any(counts.get(NO_OP, {}).values()):
-        numbered[NO_OP] = Row("calls from C", None, target.accelerator, None)
+        on_core = Row("the entry", None, None, "work that belongs to no operation")
+        numbered[NO_OP] = on_core if target.host.is_simulated else Row("calls from C", None, target.accelerator, None)
     totals: Counter[str] = Counter()
     for counters in counts.values():
         totals.update(counters)
@@ -46,7 +49,8 @@ def tally(
         return {
             "cycles": cycles if is_simulated else None,
             "utilization": utilization(macs, cycles),
-            "counters": {name: count for name, count in counters.items() if name not in ("macs", "cycles")},
+            "counters": {name: count for name, count in counters.items() if name not in _OWN_FIELDS},
+            "host_instructions": counters.get("host_instructions", 0) if totals["host_instructions"] else None,
         }
 
     def op_report(row: Row, counters: Mapping[str, int]) -> OpReport:
@@ -67,7 +71,9 @@ def tally(
 
     ops = [op_report(row, counts.get(number, {})) for number, row in numbered.items()]
     macs = Macs(total=totals["macs"], accelerator=sum(op.macs for op in ops if op.accelerator))
-    if predicted or any(op.predicted_seconds for op in ops):
+    if any(op.predicted_seconds for op in ops):
+        fields["predicted_seconds"] = _predicted_totals(ops)["predicted_seconds"]
+    if predicted or any(op.predicted_cycles is not None for op in ops):
         cycles = sum(op.predicted_cycles or 0 for op in ops)
         fields |= {"predicted_cycles": cycles, "predicted_utilization": utilization(macs.accelerator, cycles)}
         fields |= _predicted_totals(ops)

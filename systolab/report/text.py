@@ -8,11 +8,12 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from systolab.report.causes import Figures, main_wait
+from systolab.report.causes import Figures, byte_io_advice, host_cost, main_wait
 from systolab.report.schema import ESTIMATE, OpReport, ReportData
 from systolab.report.units import duration, printable
 
 _MOST_HOST_ROWS = 12
+_COSTLIEST_SHOWN = 6
 
 
 def render(report: ReportData) -> RenderableType:
@@ -42,6 +43,11 @@ def summary(report: ReportData) -> list[str]:
         )
     else:
         lines.append(f"MACs: {macs.total:,}, all on the host: nothing was offloaded to {name}")
+    if report.host_instructions:
+        on_core = report.counters.get("wait_core", 0)
+        lines.append(f"the core: {report.host_instructions:,} instructions, and {on_core:,} cycles without the npu")
+    if advice := byte_io_advice(report):
+        lines.append(f"advice: {advice}")
     if report.memory_bytes.get("commands"):
         lines.append(printable("bytes: " + ", ".join(f"{key} {size:,}" for key, size in report.memory_bytes.items())))
     whole = Figures.of(report, report)
@@ -109,16 +115,28 @@ def _table(report: ReportData) -> Table:
     table.add_column("waiting for, or why on the host")
 
     minor = [op for op in report.ops if op.placement == "host" and not op.macs]
-    folded = Counter(op.name for op in minor) if len(minor) > _MOST_HOST_ROWS else Counter()
+    costliest = sorted(minor, key=lambda op: -host_cost(op, report))[:_COSTLIEST_SHOWN]
+    shown = {id(op) for op in costliest if host_cost(op, report)}
+    minor = [op for op in minor if id(op) not in shown] if len(minor) > _MOST_HOST_ROWS else []
+    folded, hidden = Counter(op.name for op in minor), set(map(id, minor))
     for op in report.ops:
-        if not folded or op.placement != "host" or op.macs:
+        if id(op) not in hidden:
             table.add_row(
                 *map(_printable, _cells(op, Figures.of(op, report))),
                 style="" if op.placement == "accelerator" else "dim",
             )
     if folded:
         kinds = ", ".join(f"{count} {name}" for name, count in folded.most_common())
-        cells = f"{len(minor)} more", "", "host", "", "", "", f"{kinds}; --report lists each"
+        cycles = sum(Figures.of(op, report).cycles for op in minor)
+        cells = (
+            f"{len(minor)} more",
+            "",
+            "host",
+            "",
+            f"{cycles:,}" if cycles else "",
+            "",
+            f"{kinds}; --report lists each",
+        )
         table.add_row(*map(_printable, cells), style="dim")
     table.add_row()
     return table
@@ -129,6 +147,8 @@ def _cells(op: OpReport, figures: Figures) -> list[str]:
     notes = [op.reason or (f"fused into {fused_into}" if fused_into else main_wait(figures))]
     if costs := op.predicted_costs:
         notes.append(f"(predicted: host {duration(costs.host)}, accelerator {duration(costs.accelerator)})")
+    elif op.placement == "host" and not figures.cycles and op.predicted_seconds and op.predicted_seconds.host:
+        notes.append(f"(predicted: {duration(op.predicted_seconds.host)})")
     return [
         op.name,
         op.location or "",

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from systolab.target.host import Host, Megahertz
 from systolab.target.platform import VEXRISCV, Platform, native_platform
@@ -22,6 +22,15 @@ class Target(BaseModel):
 
     design_settings: ClassVar[frozenset[str]] = frozenset({"accelerator", "dim", "clock_mhz"})
     """The settings that describe the accelerator's design. The others are conditions that it runs under."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_chip_has_one_clock(cls, fields: object) -> object:
+        """With a simulated core, `clock_mhz` sets the host's too."""
+        host = fields.get("host") if isinstance(fields, dict) else None
+        if isinstance(fields, dict) and isinstance(host, dict) and host.get("cpu", "native") != "native":
+            return fields | ({"host": host | {"clock_mhz": fields["clock_mhz"]}} if fields.get("clock_mhz") else {})
+        return fields
 
     @property
     def sram_kib(self) -> int:

@@ -9,7 +9,7 @@ _Cycles = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Host(BaseModel):
-    """The core that runs the program. The costs are for predictions, and their defaults suit a small in-order core."""
+    """The core that runs the program. Its costs are predictions for a `native` host, and suit a small in-order core."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 

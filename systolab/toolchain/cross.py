@@ -9,6 +9,7 @@ from systolab import cache
 from systolab.device import RUNTIME
 from systolab.toolchain.builder import Builder, Unit
 from systolab.toolchain.packages import CROSS_COMPILER
+from systolab.toolchain.process import Command
 from systolab.toolchain.tools import fetch
 
 _CONFIGURATION = RUNTIME / "soc" / "picolibc"
@@ -66,6 +67,16 @@ class CrossCompiler:
 
     def unit(self, source: Path, flags: tuple[str, ...], include_dirs: tuple[Path, ...]) -> Unit:
         return Unit(source, flags, include_dirs, self._configuration, self.command)
+
+    def merge(self, objects: Sequence[Path]) -> Path:
+        """One object from cached ones that were compiled with `-flto`, so that they are inlined into each other."""
+
+        def build(entry: Path) -> None:
+            command: Command = [self._zig, "ld.lld", "-r", "--lto-O2", "-o", "merged.o", *objects]
+            self._builder.run(command, entry / "link.log", what="optimizing the firmware's drivers")
+
+        entry = cache.folder("objects", "merged", [each.parent.name for each in objects])
+        return cache.ensure(entry, build) / "merged.o"
 
     def link(self, output: Path, inputs: Sequence[str | Path], *, log: Path) -> None:
         """The C library and the compiler's runtime follow `inputs`."""

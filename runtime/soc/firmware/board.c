@@ -1,14 +1,9 @@
 /* npu/board.h on the chip, and the markers of systolab/runtime.h. Nothing is summed here: the launcher does that. */
 #include "board.h"
 
-#include <stdlib.h>
-
 #include "firmware.h"
-#include "os.h"
 #include "queue.h"
 #include "systolab/runtime.h"
-
-enum { DMA_ALIGNMENT = 1024 };
 
 _Static_assert(SOC_NPU_COUNTERS + NPU_COUNTERS <= SOC_CHANNELS, "each counter has a channel");
 
@@ -32,13 +27,6 @@ void npu_board_write(uint32_t offset, uint32_t value) { soc_write(SOC_NPU_REGIST
 void npu_board_wait(void) { soc_read(SOC_SLEEP); }
 
 void npu_board_refresh(void) { soc_invalidate_cache(); }
-
-bool npu_board_allocate(uint32_t bytes, uint32_t *address) {
-  *address = (uintptr_t)systolab_os_allocate(DMA_ALIGNMENT, bytes);
-  return true;
-}
-
-void npu_board_free(uint32_t address) { free((void *)address); }
 
 /* Main memory ends below the registers. */
 void *npu_board_map(uint32_t address, uint32_t bytes) {

@@ -5,7 +5,13 @@ SECTIONS {
   . = 0x40100000;
   systolab_stack_top = .;
   /* The instruction cache maps addresses directly, so what a call of the entry runs lies together and comes first. */
-  .text : { KEEP(*(.text.start)) *(.text .text.hot .text.hot.*) *(.text.*) }
+  .text : {
+    KEEP(*(.text.start))
+    *(.text.soft_float .text.*sf2 .text.*sfsi .text.*sisf .text.roundevenf .text.f*imumf .text.extremef)
+    *(.text)
+    *(.text.hot .text.hot.* .text.systolab_work_for .text.systolab_account)
+    *(.text.*)
+  }
   .data : {
     systolab_constructors = ALIGN(4);
     . = ALIGN(4);

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from systolab.report.causes import Figures, bottleneck
+from systolab.report.causes import Figures, bottleneck, host_cost
 from systolab.report.schema import OpReport, ReportData
 
 _FOLDERS_OF_A_POSITION = re.compile(r"^.*/(?=[^/]*:\d+:\d+$)")
@@ -61,11 +61,10 @@ class RunView:
 
     @property
     def host_ops(self) -> list[OpView]:
-        """The operations on the host, with the slowest first as far as their time is predicted."""
+        """The operations on the host, with the slowest first as far as their time is known."""
 
         def cost(view: OpView) -> tuple[float, int]:
-            seconds = view.op.predicted_seconds
-            return (seconds and seconds.host) or 0, view.op.macs
+            return host_cost(view.op, self.report), view.op.macs
 
         return sorted((view for view in self.ops if view.op.placement != "accelerator"), key=cost, reverse=True)
 
