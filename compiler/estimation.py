@@ -16,9 +16,9 @@ from systolab.compiler.ir.faults import guarded
 from systolab.compiler.ir.query import body
 from systolab.compiler.offload import Offload
 from systolab.compiler.pass_manager import run_passes
-from systolab.compiler.user_pass import UserPass
 from systolab.compiler.placement.report_rows import Row
 from systolab.compiler.stages import Stages
+from systolab.compiler.user_pass import UserPass
 from systolab.signature import Array
 from systolab.target.base import Target
 
