@@ -89,7 +89,8 @@ def test_a_fault_names_its_cause(with_main, body):
 
 
 def test_a_fault_names_the_operation_that_was_running():
-    body = "%e = tensor.empty(%n) : tensor<?xi32>\n%r = linalg.fill ins(%x : i32) outs(%e : tensor<?xi32>) -> tensor<?xi32>"
+    kind = "tensor<?xi32>"
+    body = f"%e = tensor.empty(%n) : {kind}\n%r = linalg.fill ins(%x : i32) outs(%e : {kind}) -> {kind}"
     program = on_chip(function({"n": "index", "x": "i32"}, "tensor<?xi32>", body), **{"host.max_cycles": 100_000})
     with pytest.raises(systolab.RunError, match=r"the operation that was running: linalg\.fill"):
         program(1 << 20, 5)

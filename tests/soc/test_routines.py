@@ -6,7 +6,18 @@ from pathlib import Path
 from systolab.device import RUNTIME
 from systolab.toolchain import find
 
-RENAMED = ["memcpy", "memmove", "memset", "malloc", "calloc", "realloc", "aligned_alloc", "free", "roundeven", "roundevenf"]
+RENAMED = [
+    "memcpy",
+    "memmove",
+    "memset",
+    "malloc",
+    "calloc",
+    "realloc",
+    "aligned_alloc",
+    "free",
+    "roundeven",
+    "roundevenf",
+]
 
 
 def test_soft_float_copies_and_heap_agree_with_this_machine(tmp_path, rng):

@@ -51,7 +51,8 @@ def test_an_estimate_counts_the_core():
 def test_a_transpose_that_misses_the_cache_is_predicted_to_be_slower():
     def cycles(rows, columns):
         given, made = f"tensor<{rows}x{columns}xi32>", f"tensor<{columns}x{rows}xi32>"
-        body = f"%e = tensor.empty() : {made}\n%r = linalg.transpose ins(%a : {given}) outs(%e : {made}) permutation = [1, 0]"
+        body = f"%e = tensor.empty() : {made}\n"
+        body += f"%r = linalg.transpose ins(%a : {given}) outs(%e : {made}) permutation = [1, 0]"
         return systolab.estimate(function({"a": given}, made, body), "soc").predicted_cycles
 
     assert cycles(256, 256) > 2 * cycles(4, 16400)
