@@ -58,6 +58,7 @@ def predict(
                 f" so only a run can tell the cycles of this {row.name}"
             )
     with guarded("predicting the program"), entered(imported.module.context):
+        run_passes(placed.module, *(each.reordering for each in predictors), verify=False)
         run_passes(placed.module, "lower-affine, scf-forall-to-for", verify=False)
         if target.host.is_simulated:  # A run charges a fused loop to its last operation, and so must this.
             run_passes(placed.module, "fuse-elementwise, canonicalize", verify=False)

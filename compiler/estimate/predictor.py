@@ -26,6 +26,8 @@ class Predictor(ABC):
     operations: frozenset[str]
     """The names of the operations that are its own once the `claim` steps have run. A block has none: its work
     is the calls of its driver."""
+    reordering = ""
+    """The passes of its later stages that change the order of those operations. A prediction runs them first."""
 
     @abstractmethod
     def step(self, op: ir.OpView, row: int, facts: Facts) -> DriverWork:

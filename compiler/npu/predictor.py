@@ -25,6 +25,7 @@ _ALIGNMENT = 1024
 class NpuPredictor(Predictor):
     accelerator = "npu"
     operations = frozenset(op.OPERATION_NAME for op in (AllocateOp, DownloadOp, FreeOp, LayerOp, UploadOp))
+    reordering = "hoist-npu-layers"
 
     def __init__(self, target: NpuTarget) -> None:
         self._target, self._timeline = target, Timeline(target)
@@ -35,8 +36,10 @@ class NpuPredictor(Predictor):
         """The row whose layer was timed last, unless the queues have drained since."""
         self._being_written: dict[Number, int] = {}
         """For each buffer that has been written since the last drain, the number of layers up to its last writer."""
-        self._layers = self._timed = 0
-        """How many layers have been queued, and how many timed."""
+        self._layers = 0
+        """How many have been queued."""
+        self._acknowledged: list[float] = []
+        """When the results of each layer that has been timed are in memory."""
         self._is_recorded = False
         """Whether the latest layer belongs to a recorded stream."""
         self._first_layers = cache(lambda function: find(function, LayerOp)[0])
@@ -79,13 +82,10 @@ class NpuPredictor(Predictor):
         """The driver drains the queues, but a stream runs on while the host waits for one of its earlier layers."""
         if not self._is_recorded or layers == self._layers:
             self._drain()
-        elif layers > self._timed:
-            while self._timed < layers:
-                self._time_oldest()
-            seen = self._timeline.results_seen
-            while self._queued:
-                self._time_oldest()
-            self._timeline.submit_at(seen)
+            return
+        while self._queued:
+            self._time_oldest()
+        self._timeline.submit_after(self._acknowledged[layers - 1])
 
     def _run(self, op: LayerOp, row: int, facts: Facts) -> int:
         """Returns how many commands it takes."""
@@ -106,12 +106,12 @@ class NpuPredictor(Predictor):
 
     def _time_oldest(self) -> None:
         row, tiling, _ = self._queued.popleft()
-        self._timed += 1
         if self._open_row not in (None, row):
             self._timeline.mark()
             self._collect()
         self._open_row = row
         self._timeline.run(tiling, [commands for _, _, commands in self._queued])
+        self._acknowledged.append(self._timeline.acknowledged)
         self._collect()
 
     def _drain(self) -> None:

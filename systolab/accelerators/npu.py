@@ -30,7 +30,7 @@ class Npu(Accelerator):
                 choose,
                 "choose-npu-streams",
             ],
-            tile=["tile-npu-weights"],
+            tile=["hoist-npu-layers, tile-npu-weights"],
             pad=["bufferize-npu-transfers, free-npu-buffers, check-npu-memory"],
             convert=["plan-npu-streams, convert-npu-layers-to-commands, cse"],
             lower=["record-npu-streams, expect-npu-dim, lower-npu-to-func-call, cse"],

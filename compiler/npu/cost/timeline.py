@@ -164,13 +164,13 @@ class Timeline:
         self._multiplier = 1
 
     @property
-    def results_seen(self) -> float:
-        """When a host that waits for the latest layer's results can submit more."""
-        return self._acknowledged + timing.REFETCH
+    def acknowledged(self) -> float:
+        """When the latest layer's results are in memory."""
+        return self._acknowledged
 
-    def submit_at(self, time: float) -> None:
-        """The recorded layers that are run from now on were submitted no earlier."""
-        self._submitted = time
+    def submit_after(self, time: float) -> None:
+        """The host submits the stream's further layers only once it has seen the results that were stored by `time`."""
+        self._submitted = max(self._submitted or 0.0, time + timing.REFETCH)
 
     def collect(self) -> Prediction:
         """The counters since the last call."""

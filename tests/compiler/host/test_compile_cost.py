@@ -27,7 +27,7 @@ def test_the_importer_does_not_turn_quantized_weights_into_floats(tmp_path):
 
 def test_layers_that_are_alike_share_their_command_loops(tmp_path):
     onnx.save(dense_layers(12, 512), path := tmp_path / "model.onnx")
-    stages = systolab.compile(path, "npu", backend="model").stages
+    stages = systolab.compile(path, "npu", backend="model", settings={"recorded_commands": 0}).stages
     assert stages["06_systolic_call.mlir"].count("call @npu_matmul") >= 12
     assert 1 <= stages["08_llvm.ll"].count("call void @npu_matmul") <= 3
 

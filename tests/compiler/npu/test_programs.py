@@ -83,7 +83,8 @@ def test_transposed_operands_need_no_host(lhs, rhs, rng):
 
 def test_code_does_not_grow_with_the_matrices():
     def lines(size):
-        stages = systolab.compile(Matmul(size, size, size).source(), "npu", backend="model").stages
+        source = Matmul(size, size, size).source()
+        stages = systolab.compile(source, "npu", backend="model", settings={"recorded_commands": 0}).stages
         return len(stages["06_systolic_call.mlir"].splitlines())
 
     assert lines(8192) < 1.5 * lines(512) < 200

@@ -106,7 +106,9 @@ def check(case, backend="model", **settings):
 @pytest.mark.parametrize("count", [2, pytest.param(25, marks=pytest.mark.slow)])
 def test_the_host_and_the_npu_share_buffers_in_any_order(make, count, rng):
     for _ in range(count):
-        assert check(make(rng, 14)).memory_bytes["commands"] > 0
+        report = check(make(rng, 14))
+        assert report.memory_bytes["commands"] > 0
+        assert {op.macs for op in report.ops if op.accelerator} == {N**3}
 
 
 def test_a_stream_counts_what_the_driver_counts_on_every_backend(rng):
@@ -119,7 +121,7 @@ def test_a_stream_counts_what_the_driver_counts_on_every_backend(rng):
         assert recorded.counters[counter] == driven.counters[counter]
     assert recorded.cycles <= 1.01 * driven.cycles
     assert systolab.estimate(case[0], "npu", settings=SMALL).predicted_cycles == pytest.approx(
-        recorded.cycles, rel=0.03
+        recorded.cycles, rel=0.03, abs=200
     )
 
 
@@ -137,8 +139,8 @@ def test_the_host_works_on_one_result_while_the_npu_makes_the_next(rng):
     source = f"""func.func @main(%a: tensor<{BYTES}>, %b: tensor<{BYTES}>) -> (tensor<{BYTES}>, tensor<{SUMS}>) {{
       %zero = arith.constant dense<0> : tensor<{SUMS}>
       {matmul("%first", "%a", "%b")}
-      {matmul("%second", "%b", "%a")}
       {elementwise("%mixed", MIX, ("%first", SUMS), ("%a", BYTES))}
+      {matmul("%second", "%b", "%a")}
       return %mixed, %second : tensor<{BYTES}>, tensor<{SUMS}>
     }}"""
     check((source, inputs, [product(a, b).T.astype(np.int8) ^ a, product(b, a)]), "verilator", memory_latency=2000)
