@@ -109,6 +109,16 @@ class Layer(Generic[N]):
         return self.kind == Kind.DENSE and self.height.is_plain and self.width.is_plain and self.width.outputs == 1
 
     @property
+    def description(self) -> str:
+        """Its kind in a word, by which a report groups layers."""
+        has_window = (self.height.taps, self.width.taps) != (1, 1)
+        if self.reductions:
+            return "softmax or norm"
+        if self.kind == Kind.DENSE:
+            return "convolution" if has_window else "matmul"
+        return "elementwise" if not has_window else "pool" if self.weights is None else "depthwise"
+
+    @property
     def input_transposed(self) -> bool:
         return self.channels != 1 and self.input.c != 1
 

@@ -1,7 +1,7 @@
 """A program's machine code, in the versions that backends need."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,9 @@ from systolab.compiler.compilation import ObjectCode
 from systolab.device import Backend
 from systolab.executable.backends import backend_named
 from systolab.executable.backends.base import CodeVersion
-from systolab.signature import Signature
+from systolab.progress import Progress
+from systolab.report.schema import Advice
+from systolab.signature import Array, Signature
 from systolab.target import Target
 
 
@@ -61,6 +63,11 @@ class Code(ABC):
 
     def with_layers(self) -> "Code | None":
         """The same program, returning each layer's result too. None if its source is not at hand."""
+        return None
+
+    def advice(self, inputs: Mapping[str, Array], progress: Progress) -> Advice | None:
+        """What would make a run with these inputs quicker."""
+        progress.notice("there is no advice for a compiled folder: run the program's own file")
         return None
 
     @abstractmethod

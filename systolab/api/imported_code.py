@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from systolab.accelerators.base import Tuning
 from systolab.accelerators.choice import Blocks
+from systolab.api.advising import advise
 from systolab.api.code import Code, Driver
+from systolab.api.estimator import Estimator
 from systolab.api.placing import Placement, make_plan, uses_accelerators
 from systolab.api.source import Examples
 from systolab.api.trial import Trial
@@ -13,6 +15,8 @@ from systolab.compiler.compilation import ObjectCode, compile_program, import_pr
 from systolab.compiler.frontends.base import Imported, Request
 from systolab.executable.backends.base import CodeVersion
 from systolab.progress import Progress
+from systolab.report.schema import Advice
+from systolab.signature import Array
 from systolab.target import Target
 
 
@@ -40,6 +44,14 @@ class ImportedCode(Code):
     def with_layers(self) -> Code:
         request = replace(self.options.request, expose_layers=True)
         return import_code(self.source, self.name, replace(self.options, request=request))
+
+    def advice(self, inputs: Mapping[str, Array], progress: Progress) -> Advice | None:
+        options = self.options
+        request = replace(options.request, find_extensions=options.plugins.named)
+        estimator = Estimator(
+            self.name, self.imported, inputs or options.examples, options.plugins, self.source, request
+        )
+        return advise(estimator, self.target, options.placement, options.places, options.tuning, progress)
 
     def _produce(self, version: CodeVersion) -> ObjectCode:
         options, target = self.options, self.target_of(version)

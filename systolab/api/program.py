@@ -115,11 +115,13 @@ class Program:
         waves: Waves | str | os.PathLike[str] | None = None,
         check_with: OracleName | None = None,
         steps: int | None = None,
+        advise: bool = False,
     ) -> Result:
         """Run once, on inputs that are random from `seed` if none are given. They are not changed.
 
         With `check`, a result that differs from the `cpu` backend's raises `CheckError`. With `check_with`, so does
         one that differs from that runtime's by more steps of quantization than are documented, or than `steps`.
+        With `advise`, neighbouring targets and flags are estimated, for the report's `advice`.
         """
         backend = backend or self._backend
         checked_choice("backend", backend, get_args(Backend))
@@ -145,6 +147,8 @@ class Program:
         self._report = self._tally(
             backend, run.outcome.ops, seconds, run.outcome.timelines, run.rtl, checked=check, checked_with=compared
         )
+        if advise:
+            self._report = self._report.with_advice(self._code.advice(arrays, self._progress))
         return Result(run.outputs, self._report, run.outcome.stdout, run.outcome.stderr)
 
     def dump(self, directory: str | os.PathLike[str]) -> None:

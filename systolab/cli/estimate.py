@@ -20,6 +20,7 @@ def estimate(
     ] = None,
     report: options.ReportFile = None,
     page: options.PageFile = None,
+    advise: options.Advise = False,
     target: options.TargetName = None,
     settings: options.Settings = None,
     entry: options.Entry = None,
@@ -33,7 +34,8 @@ def estimate(
     byte_io: options.ByteIo = False,
 ) -> None:
     """Predict a program's cycles, and why the array would wait, with no simulator."""
-    from systolab.api.estimating import Estimator
+    from systolab.api import advising
+    from systolab.api.estimator import Estimator
     from systolab.api.tuning import tuning_for
 
     files.check_outputs((report, page), options.files_read(program, target, inputs))
@@ -49,5 +51,9 @@ def estimate(
 
     estimator = Estimator.open(program, entry, options.sizes(sizes), named or unnamed, progress, byte_io, plugins or ())
     result = estimator.estimate(machine, placement or "accelerator", *choices, progress)
-    write_reports(result.report, result.stages, report, page)
-    terminal.show(render(result.report))
+    predicted = result.report
+    if advise or options.names_page(report, page):
+        advice = advising.advise(estimator, machine, placement or "accelerator", *choices, progress)
+        predicted = predicted.with_advice(advice)
+    write_reports(predicted, result.stages, report, page)
+    terminal.show(render(predicted))

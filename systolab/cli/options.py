@@ -27,6 +27,9 @@ ReportFile = Annotated[
     Path | None, Option("--report", metavar="FILE.json", help="Write the report here; FILE.html gets the page.")
 ]
 PageFile = Annotated[Path | None, Option("--html", metavar="FILE.html", help="Write the report as a page here.")]
+Advise = Annotated[
+    bool, Option("--advise", help="Estimate neighbouring targets and flags, and name the best. A page implies it.")
+]
 TraceFile = Annotated[Path | None, Option("--trace", metavar="FILE.json", help="Write the timeline, for Perfetto.")]
 DumpDir = Annotated[Path | None, Option("--dump-dir", metavar="DIR", help="Write each stage's IR here.")]
 
@@ -106,6 +109,10 @@ PassPlugins = Annotated[
         rich_help_panel=_COMPILING,
     ),
 ]
+
+
+def names_page(report: Path | None, page: Path | None = None) -> bool:
+    return page is not None or (report is not None and report.suffix.lower() in (".html", ".htm"))
 
 
 def files_read(program: Path, target: str | None, inputs: Sequence[str] | None) -> list[Path]:

@@ -44,7 +44,7 @@ def write_reports(
     if stages and (json or page):
         report = report.with_stages(stages)
     with files.together():
-        if json is not None and json.suffix.lower() in (".html", ".htm"):
+        if json is not None and options.names_page(json):
             report.save_page(json)
         elif json is not None:
             terminal.warn_of_suffix(json, "JSON", ".json")

@@ -38,6 +38,7 @@ def run(
     seed: Annotated[int, Option(help="For random inputs.")] = 0,
     report: options.ReportFile = None,
     page: options.PageFile = None,
+    advise: options.Advise = False,
     trace: options.TraceFile = None,
     dump_dir: options.DumpDir = None,
     target: options.TargetName = None,
@@ -95,7 +96,14 @@ def run(
 
     with files.together(despite=(CheckError,)):  # The waves of a wrong result are worth keeping.
         result = compiled.run(
-            arrays, check=check, rtol=rtol, seed=seed, waves=recording, check_with=check_with, steps=steps
+            arrays,
+            check=check,
+            rtol=rtol,
+            seed=seed,
+            waves=recording,
+            check_with=check_with,
+            steps=steps,
+            advise=advise or options.names_page(report, page),
         )
         if output is not None:
             terminal.warn_of_suffix(output, "NumPy's .npz", ".npz")

@@ -19,6 +19,17 @@ _LABELS = {
     "wait_core": "the core's work",
 }
 
+_LIMITS = {
+    "wait_loads": "loads",
+    "wait_stores": "stores",
+    "wait_weights": "changing weights",
+    "wait_commands": "commands",
+    "wait_core": "the core",
+    UNDERFILLED: "its shape",
+    UNCOUNTED: "the cost of each call",
+}
+_TRAFFIC = {"wait_loads": "bytes_read", "wait_stores": "bytes_written"}
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -108,53 +119,22 @@ def _converts(op: OpReport) -> bool:
     return any(word in op.name.lower() for word in ("quantize", "transpose", "layout"))
 
 
-def bottleneck(figures: Figures, report: ReportData) -> tuple[str, str]:
-    """A phrase that names the bottleneck and follows "is limited by", and a sentence of advice."""
+def bottleneck(figures: Figures, report: ReportData) -> str:
+    """A phrase that names the bottleneck and follows "is limited by"."""
     loss = figures.main_loss()
     if loss is None or figures.utilization >= _NEAR_PEAK:
-        return f"the array's size: it runs at {figures.utilization:.0%} of the peak", "Only a larger array would help."
+        return f"the array's size: it runs at {figures.utilization:.0%} of the peak"
     cause, share = loss
-    spent = f"{share:.0%} of its cycles go to {label(cause)}"
+    if cause == BLOCKS:
+        return "the speed of its block"
+    limit = _LIMITS.get(cause) or label(cause)
     bus_bytes = report.setting("bus_bits") / 8
-
-    def bus_share(counter: str) -> float:
-        return figures.counters.get(counter, 0) / (bus_bytes * figures.cycles) if bus_bytes else 0
-
-    match cause:
-        case "wait_loads" if bus_share("bytes_read") >= _FULL_BUS:
-            limit, help_ = "the bus", "Reads fill the bus, so widen it, or keep more on the chip."
-        case "wait_stores" if bus_share("bytes_written") >= _FULL_BUS:
-            limit, help_ = "the bus", "Writes fill the bus, so widen it."
-        case "wait_loads":
-            limit = "loads"
-            help_ = (
-                f"Reads use {bus_share('bytes_read'):.0%} of the bus, so look to latency and the scratchpad's size too."
-            )
-        case "wait_stores":
-            limit, help_ = "stores", "Results leave slower than they are made: look to the bus and the accumulators."
-        case "wait_weights":
-            limit, help_ = (
-                "changing weights",
-                "Each tile of weights meets few rows: use a larger batch or a smaller array.",
-            )
-        case "wait_commands":
-            limit, help_ = "commands", "They are too short to hide their own fetch from memory."
-        case "wait_core":
-            limit = "the core"
-            help_ = (
-                byte_io_advice(report) or "The npu has nothing to do meanwhile: look to what keeps this on the core."
-            )
-        case "underfilled" if figures.utilization:
-            limit, help_ = (
-                "its shape",
-                "Few channels, or a depthwise convolution, fill only a part of the array.",
-            )
-        case "underfilled":
-            limit, help_ = "work that is no multiplication", "Pools and adds pass through the array a vector a cycle."
-        case "blocks":
-            return "the speed of its block", "A block counts its cycles, but not their causes."
-        case "uncounted":
-            limit, help_ = "the cost of each call", "Operands go in, and results come out, before the next call starts."
-        case _:
-            limit, help_ = label(cause), ""
-    return f"{limit}: {spent}", help_
+    if (
+        cause in _TRAFFIC
+        and bus_bytes
+        and figures.counters.get(_TRAFFIC[cause], 0) >= _FULL_BUS * bus_bytes * figures.cycles
+    ):
+        limit = "the bus"
+    elif cause == UNDERFILLED and not figures.utilization:
+        limit = "work that is no multiplication"
+    return f"{limit}: {share:.0%} of its cycles go to {label(cause)}"

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from systolab import files
 from systolab.errors import InputError
-from systolab.report.schema import ReportData
+from systolab.report.schema import Advice, ReportData
 
 _LARGEST_FILE = 2**30
 
@@ -24,6 +24,9 @@ class Report(ReportData):
         from systolab.report.excerpts import abridged
 
         return self.model_copy(update={"stages": abridged(stages)})
+
+    def with_advice(self, advice: Advice | None) -> "Report":
+        return self.model_copy(update={"advice": advice})
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Report":

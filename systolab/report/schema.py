@@ -60,6 +60,23 @@ class Costs(_Record):
     host: _Amount
 
 
+class Change(_Record):
+    """The prediction for a run with one flag more."""
+
+    flags: str
+    cycles: _Count
+    seconds: _Amount
+    """End to end."""
+
+
+class Advice(_Record):
+    """The prediction for the run as it is, and those for its neighbours."""
+
+    predicted_cycles: _Count
+    predicted_seconds: Seconds
+    changes: list[Change]
+
+
 class Timeline(_Record):
     """What one accelerator did when, by its own clock."""
 
@@ -114,6 +131,8 @@ class OracleCheck(_Record):
 
 class OpReport(_Record):
     name: str
+    kind: str | None = None
+    """What the npu sees in it, such as "depthwise"."""
     location: str | None = None
     placement: Literal["accelerator", "host", "caller"]
     accelerator: str | None = None
@@ -152,6 +171,7 @@ class ReportData(_Record):
     predicted_seconds: Seconds | None = None
     memory_bytes: dict[str, _Count] = {}
     """Of the compiled program's `code`, `commands`, `weights` and `arena`. An estimate has none."""
+    advice: Advice | None = None
     wall_seconds: dict[str, float] = {}
     ops: list[OpReport]
     timelines: list[Timeline] = []

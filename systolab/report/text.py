@@ -11,13 +11,15 @@ from rich.text import Text
 from systolab.report.causes import Figures, byte_io_advice, host_cost, main_wait
 from systolab.report.schema import ESTIMATE, OpReport, ReportData
 from systolab.report.units import duration, printable
+from systolab.report.verdict import advice_sentence, first_sentence
 
 _MOST_HOST_ROWS = 12
 _COSTLIEST_SHOWN = 6
 
 
 def render(report: ReportData) -> RenderableType:
-    return Group(*([_table(report)] if report.ops else []), *(Text(line, overflow="fold") for line in summary(report)))
+    lines = [*filter(None, (first_sentence(report), advice_sentence(report))), *summary(report)]
+    return Group(*([_table(report)] if report.ops else []), *(Text(line, overflow="fold") for line in lines))
 
 
 def summary(report: ReportData) -> list[str]:

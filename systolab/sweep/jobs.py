@@ -18,7 +18,7 @@ from systolab.sweep.workload import Workload
 from systolab.target import Target
 
 if TYPE_CHECKING:
-    from systolab.api.estimating import Estimator
+    from systolab.api.estimator import Estimator
     from systolab.api.placing import Placement
 
 Step = Literal["estimate", "simulate", "check", "synthesize", "route"]
@@ -94,7 +94,7 @@ def _estimate_or_simulate(job: Job, workload: Workload) -> str:
 @lru_cache(maxsize=2)
 def _imported(workload: Workload) -> "Estimator":
     """Jobs come program by program, so a worker imports each once."""
-    from systolab.api.estimating import Estimator
+    from systolab.api.estimator import Estimator
 
     with workload.unpacked() as path:
         return Estimator.open(path, workload.entry, workload.sizes, workload.inputs, byte_io=workload.byte_io)

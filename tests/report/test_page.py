@@ -99,7 +99,7 @@ def test_two_reports_are_compared(cli, folder):
 )
 def test_the_bottleneck_is_the_largest_loss(utilization, counters, limit):
     report = Report(target={"bus_bits": 128}, backend="verilator", macs={"total": 0, "accelerator": 0}, ops=[])
-    assert bottleneck(Figures(1000, utilization, counters), report)[0].startswith(limit)
+    assert bottleneck(Figures(1000, utilization, counters), report).startswith(limit)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_a_blocks_cycles_are_not_put_down_to_the_array():
     report = Report(**MINIMAL | {"target": {"accelerator": "npu"}, "ops": ops}, **totals)
     shares = {"useful": 0.2, "underfilled": 0.1, "wait_loads": 0.1, "blocks": 0.6}
     assert Figures.of(report, report).shares() == pytest.approx(shares)
-    assert bottleneck(Figures.of(report.ops[1], report), report)[0] == "the speed of its block"
+    assert bottleneck(Figures.of(report.ops[1], report), report) == "the speed of its block"
 
 
 def test_the_stages_in_a_report_are_bounded(tmp_path):

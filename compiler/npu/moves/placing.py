@@ -249,7 +249,7 @@ class _Placement:
         if _row(op) not in self._listed:
             self._listed.add(_row(op))
             with replace(origin_of(op), reason=None).location():
-                report_rows.claim("npu", 0, details)
+                report_rows.claim("npu", 0, {"kind": "move", **details})
 
 
 def _places_of(part: Buffer, table: Integers, whole: Buffer) -> Integers | None:

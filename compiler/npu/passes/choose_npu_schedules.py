@@ -48,7 +48,7 @@ def choose_schedules(root: ir.Operation, target: NpuTarget, overrides: Mapping[s
         op.set_schedule(schedule, layer)
         places.append(place)
         if claim:
-            details: dict[str, object] = {"schedule": schedule.describe(layer)}
+            details: dict[str, object] = {"kind": layer.description, "schedule": schedule.describe(layer)}
             if layer.is_static:
                 with working_on(op):
                     details["predicted_cycles_alone"] = cycles_alone(layer, schedule, target)

@@ -1,6 +1,6 @@
 """The report as one HTML file. These modules do the arithmetic, and `../templates` the drawing."""
 
-from systolab.report import causes
+from systolab.report import causes, verdict
 from systolab.report.page import comparison, roofline, timeline
 from systolab.report.page.view import RunView
 from systolab.report.schema import ReportData
@@ -20,4 +20,5 @@ def render(report: ReportData, other: ReportData | None = None) -> str:
         roofline=roofline.chart(runs),
         stages=stages,
         label=causes.label,
+        verdict=verdict,
     )

@@ -88,7 +88,7 @@ class RunView:
         megahertz = self.report.setting("clock_mhz")
         return self.whole.cycles / megahertz / 1e6 if megahertz and self.whole.cycles else None
 
-    def bottleneck(self, figures: Figures) -> tuple[str, str]:
+    def bottleneck(self, figures: Figures) -> str:
         return bottleneck(figures, self.report)
 
     def keyed_ops(self) -> dict[tuple[str, int], OpView]:
