@@ -45,8 +45,8 @@ module systolic_array #(
     input logic [TAG_WIDTH-1:0]      row_tag_i,
 
     /* verilator lint_off UNUSEDSIGNAL */  // when LINES is 0
-    input logic                      lines_valid_i,
-    input logic [DIM-1:0][WIDTH-1:0] lines_i[LINES > 0 ? LINES : 1],
+    input logic                                                   lines_valid_i,
+    input logic [(LINES > 0 ? LINES : 1)-1:0][DIM-1:0][WIDTH-1:0] lines_i,
     /* verilator lint_on UNUSEDSIGNAL */
 
     output logic                 sum_valid_o,

@@ -32,7 +32,7 @@ module npu_byte_bank
 
     input  logic                            read_lines_i,
     input  logic [DIM-1:0][$clog2(DIM)-1:0] read_picks_i,
-    output logic [DIM-1:0][7:0]             lines_o[LINES]
+    output logic [LINES-1:0][DIM-1:0][7:0]  lines_o
 );
   localparam int unsigned LANES = larger(HAS_LINES ? INPUT_WAYS * DIM : DIM, BUS_BYTES);
   localparam int unsigned WAYS = LANES / DIM;  // A way is DIM neighbouring lanes.
@@ -48,9 +48,18 @@ module npu_byte_bank
   endfunction
 
   logic reads_lines;
+  logic [WAYS-1:0] reads_way;
   logic [7:0] lane_data[LANES];
 
   assign reads_lines = HAS_LINES && read_lines_i;
+
+  // Only the ways that hold a byte of the read are woken.
+  always_comb begin
+    reads_way = {WAYS{reads_lines}};
+    if (read_i) begin
+      for (int element = 0; element < DIM; element++) reads_way |= WAYS'(1) << 32'(read_addresses_i[element]) / DIM % WAYS;
+    end
+  end
 
   for (genvar way = 0; way < WAYS; way++) begin : gen_way
     // One line starts in this way, and the line before it runs over into the lanes below that start.
@@ -74,7 +83,7 @@ module npu_byte_bank
           .write_strobe_i(strobe_i[BYTE] && 32'(word) % WORDS_A_ROW == LANE / BUS_BYTES),
           .write_address_i(row_t'(32'(word) / WORDS_A_ROW)),
           .write_data_i(data_i[BYTE]),
-          .read_i(reads_lines || (read_i && 32'(address) / DIM % WAYS == way)),
+          .read_i(reads_way[way]),
           .read_address_i(!reads_lines ? row_of(address) : place < 32'(read_addresses_i[0]) % DIM ? overrun_row : line_row),
           .read_data_o(lane_data[LANE])
       );

@@ -23,7 +23,7 @@ module npu_compute
 
     output logic                            lines_read_o,  // with the first of the inputs' masks and addresses
     output logic [DIM-1:0][$clog2(DIM)-1:0] line_picks_o,
-    input  logic [DIM-1:0][7:0]             lines_i[LINES],
+    input  logic [LINES-1:0][DIM-1:0][7:0]  lines_i,
 
     output logic                weight_read_o,
     output logic [DIM-1:0]      weight_mask_o,
@@ -60,7 +60,8 @@ module npu_compute
   );
 
   logic weights_valid, row_valid, lines_valid, swap;
-  logic [DIM-1:0][8:0] weights, row, lines[LINES];
+  logic [DIM-1:0][8:0] weights, row;
+  logic [LINES-1:0][DIM-1:0][8:0] lines;
   update_t update;
 
   npu_weight_reader #(.DIM(DIM)) i_weight_reader (
@@ -84,17 +85,15 @@ module npu_compute
   logic [31-$bits(update_t):0] unused_tag;
 
   localparam int unsigned ARRAY_LINES = HAS_LINES ? lines_held(DIM) : 0;
-  logic [DIM-1:0][8:0] array_lines[larger(ARRAY_LINES, 1)];
+  logic unused_lines;
 
-  for (genvar line = 0; line < larger(ARRAY_LINES, 1); line++) begin : gen_line
-    assign array_lines[line] = lines[line];
-  end
+  assign unused_lines = ^lines;
 
   systolic_array #(.DIM(DIM), .WIDTH(9), .TAG_WIDTH(32), .LINES(ARRAY_LINES)) i_array (
       .clk_i, .rst_ni,
       .weight_valid_i(weights_valid), .weight_i(weights),
       .row_valid_i(row_valid), .row_swap_i(swap), .row_i(row), .row_tag_i(32'(update)),
-      .lines_valid_i(lines_valid), .lines_i(array_lines),
+      .lines_valid_i(lines_valid), .lines_i(lines[larger(ARRAY_LINES, 1)-1:0]),
       .sum_valid_o(update_valid_o), .sum_o(update_data_o), .sum_tag_o({unused_tag, update_o})
   );
 

@@ -81,7 +81,8 @@ module npu_core
   logic [BANKS-1:0] reads, out_of_range;
   logic [DIM-1:0] input_mask, weight_mask, residual_mask;
   offset_t input_addresses[DIM], weight_addresses[DIM], residual_addresses[DIM], scale_address;
-  logic [DIM-1:0][7:0] inputs, weights, residuals, lines[LINES];
+  logic [DIM-1:0][7:0] inputs, weights, residuals;
+  logic [LINES-1:0][DIM-1:0][7:0] lines;
   logic [DIM-1:0][$clog2(DIM)-1:0] line_picks;
   logic [DIM-1:0][31:0] biases, scales, update_data, sums;
   logic lines_read, update_valid, chunk_valid, sums_granted;

@@ -7,25 +7,25 @@ module npu_line_stage
 ) (
     input logic clk_i,
 
-    input logic                valid_i,
-    input logic [DIM-1:0][7:0] bytes_i[LINES],
-    input logic [LINES-1:0]    used_i,    // the lines that the window has
-    input logic [LINES-1:0]    inside_i,  // those of them that are not padding
-    input logic [7:0]          zero_i,
-    input logic                is_unsigned_i,
-    input logic                takes_max_i,
+    input logic                           valid_i,
+    input logic [LINES-1:0][DIM-1:0][7:0] bytes_i,
+    input logic [LINES-1:0]               used_i,    // the lines that the window has
+    input logic [LINES-1:0]               inside_i,  // those of them that are not padding
+    input logic [7:0]                     zero_i,
+    input logic                           is_unsigned_i,
+    input logic                           takes_max_i,
 
-    output logic [DIM-1:0][8:0] lines_o[LINES]
+    output logic [LINES-1:0][DIM-1:0][8:0] lines_o
 );
   // With their signs flipped, signed bytes compare as unsigned ones do.
-  function automatic logic beats(logic [7:0] a, logic [7:0] b);
+  function automatic logic exceeds(logic [7:0] a, logic [7:0] b);
     return {a[7] ^ !is_unsigned_i, a[6:0]} > {b[7] ^ !is_unsigned_i, b[6:0]};
   endfunction
 
   // The three comparisons run side by side.
   function automatic logic [7:0] largest(logic [LINES-1:0][7:0] values);
-    logic second_wins = used_i[1] && beats(values[1], values[0]);
-    logic third_wins = used_i[2] && beats(values[2], values[0]) && beats(values[2], values[1]);
+    logic second_wins = used_i[1] && exceeds(values[1], values[0]);
+    logic third_wins = used_i[2] && exceeds(values[2], values[0]) && exceeds(values[2], values[1]);
     return third_wins ? values[2] : second_wins ? values[1] : values[0];
   endfunction
 

@@ -27,7 +27,7 @@ module npu_scratchpad
 
     input  logic                            lines_read_i,
     input  logic [DIM-1:0][$clog2(DIM)-1:0] line_picks_i,
-    output logic [DIM-1:0][7:0]             lines_o[LINES],
+    output logic [LINES-1:0][DIM-1:0][7:0]  lines_o,
 
     input  logic [DIM-1:0]      weight_mask_i,
     input  offset_t             weight_addresses_i[DIM],
@@ -72,7 +72,7 @@ module npu_scratchpad
       .read_lines_i(lines_read_i), .read_picks_i(line_picks_i), .lines_o
   );
 
-  logic [DIM-1:0][7:0] unused_weight_lines[LINES], unused_residual_lines[LINES];
+  logic [LINES-1:0][DIM-1:0][7:0] unused_weight_lines, unused_residual_lines;
 
   npu_byte_bank #(.DIM(DIM), .BUS_BYTES(BUS_BYTES), .BYTES(bank_bytes(BYTES, WEIGHTS))) i_weights (
       .clk_i,

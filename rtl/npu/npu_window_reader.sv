@@ -26,9 +26,9 @@ module npu_window_reader
     input  logic [DIM-1:0][$clog2(DIM)-1:0] picks_i,  // with the pass
     output logic [DIM-1:0][$clog2(DIM)-1:0] read_picks_o,
     output logic                            read_lines_o,
-    input  logic [DIM-1:0][7:0]             read_lines_i[LINES],
+    input  logic [LINES-1:0][DIM-1:0][7:0]  read_lines_i,
     output logic                            lines_valid_o,
-    output logic [DIM-1:0][8:0]             lines_o[LINES],
+    output logic [LINES-1:0][DIM-1:0][8:0]  lines_o,
 
     output logic                read_o,
     output logic [DIM-1:0]      read_mask_o,

@@ -71,7 +71,7 @@ module systolic_tile #(
       .row_i         (a_i),
       .row_tag_i     (1'b0),
       .lines_valid_i (1'b0),
-      .lines_i       ('{default: '0}),
+      .lines_i       ('0),
       .sum_valid_o   (product_valid),
       .sum_o         (product),
       .sum_tag_o     (unused_tag)

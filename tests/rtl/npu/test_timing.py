@@ -33,6 +33,10 @@ def window(kernel, channels, row_pitch, kind=calls.DENSE, columns=16):
     return calls.Convolve(kind=kind, channels=channels, columns=columns, **sizes, **pitches, **kernels)
 
 
+def by_lines(kernel, **changes):
+    return replace(window(kernel, 16, row_pitch=256 + 16, kind=calls.DEPTHWISE), flags=calls.BY_LINES, **changes)
+
+
 @pytest.mark.parametrize(
     "target", [DEFAULT, NpuTarget(memory_latency=200), smallest(2, 32, memory_latency=100), smallest(4, 128)]
 )
@@ -61,6 +65,13 @@ def test_a_chain_of_dependent_commands(target):
         (window(7, 3, row_pitch=48), 14 * 20),
         (window(3, 8, row_pitch=136, kind=calls.DEPTHWISE, columns=8), 5 * 20),
         (window(3, 8, row_pitch=136, kind=calls.MAX, columns=8), 9 * 20),
+        (by_lines(3), 4 * (4 + 3)),
+        (by_lines(3, pad_left=1, in_width=5), 4 * (4 + 3) - 3),
+        (by_lines(3, stride_x=2), 4 * (4 * 2 + 3)),
+        (by_lines(3, dilation_x=2), 4 * 5 * 3),
+        (by_lines(7), 3 * 4 * (4 + 5) + 3 * 4 * (4 + 2)),
+        (by_lines(3, kind=calls.MAX), 3 * 20),
+        (by_lines(3, columns=48), 3 * 4 * (4 + 3)),
         (replace(LOAD, size=1024), 64 + FETCH),
         (replace(LOAD, size=1024, offset=3, address=5), 65 + FETCH),
         (
