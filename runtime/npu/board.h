@@ -8,7 +8,7 @@
 /* generated: board_counters (from systolab/isa, by `make generate`) */
 /* The hardware's counters in the order of their registers, and then the bytes of commands, which the driver counts. */
 enum npu_counter {
-  NPU_BUSY = 0, /* cycles in which a pixel enters the array */
+  NPU_BUSY = 0, /* cycles in which a pixel, or a beat of the depthwise unit, enters the array */
   NPU_WAIT_LOADS = 1, /* cycles in which the next compute command waits for a load */
   NPU_WAIT_STORES = 2, /* cycles in which it waits for a store and for no load, or in which the last results are on their way out */
   NPU_WAIT_WEIGHTS = 3, /* cycles in which no pixel enters because a tile of weights is on its way from the scratchpad */

@@ -106,7 +106,7 @@ class Counter(IntEnum):
     """What the hardware counts, in the order of its registers."""
 
     BUSY = 0
-    """cycles in which a pixel enters the array"""
+    """cycles in which a pixel, or a beat of the depthwise unit, enters the array"""
     WAIT_LOADS = 1
     """cycles in which the next compute command waits for a load"""
     WAIT_STORES = 2

@@ -65,7 +65,7 @@ package npu_isa_pkg;
 
   localparam int unsigned COUNTERS = 7;
   typedef enum logic [2:0] {
-    BUSY = 0,  // cycles in which a pixel enters the array
+    BUSY = 0,  // cycles in which a pixel, or a beat of the depthwise unit, enters the array
     WAIT_LOADS = 1,  // cycles in which the next compute command waits for a load
     WAIT_STORES = 2,  // cycles in which it waits for a store and for no load, or in which the last results are on their way out
     WAIT_WEIGHTS = 3,  // cycles in which no pixel enters because a tile of weights is on its way from the scratchpad

@@ -25,7 +25,12 @@ def large_window(p):
 
 @pytest.mark.parametrize(
     ("settings", "backend"),
-    [({}, "verilator"), (smallest(2, 32), "verilator"), (smallest(8, 64), "model"), (OFF, "model")],
+    [
+        ({}, "verilator"),
+        pytest.param(smallest(2, 32), "verilator", marks=pytest.mark.slow),
+        pytest.param(smallest(8, 64), "model", marks=pytest.mark.slow),
+        (OFF, "model"),
+    ],
     ids=["default", "2", "8", "off"],
 )
 def test_any_kernel_stride_dilation_and_multiplier(settings, backend, rng):

@@ -22,6 +22,7 @@ WINDOW = calls.Convolve(
     input_row_pitch=9,
     input_pixel_pitch=3,
 )
+LINES = replace(WINDOW, kind=calls.DEPTHWISE, flags=calls.BY_LINES)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -99,6 +100,10 @@ def test_the_driver_resets_a_device_that_was_left_in_error():
         (replace(MATMUL, b=-1), "the weight bank does not hold all"),
         (replace(MATMUL, accumulator=1023), "the accumulator does not hold all"),
         (replace(WINDOW, kind=calls.MAX, channels=2), "the argument channels is out of range"),
+        (replace(WINDOW, flags=calls.BY_LINES), "the argument flags is out of range"),
+        (replace(LINES, columns=4), "the argument channels is out of range"),
+        (replace(LINES, kernel_height=2), "the argument input_row_pitch is out of range"),
+        (replace(LINES, kernel_width=2, weight_row_pitch=32768), "the argument weight_row_pitch is out of range"),
         (replace(WINDOW, stride_x=40000), "a window reaches beyond coordinate 65,535"),
         (replace(STORE, low=5, high=4), "the argument high is out of range"),
         (replace(STORE, height=2, y_stride=100, x_stride=10, column_stride=2), "three axes that are not contiguous"),
@@ -108,6 +113,12 @@ def test_the_driver_resets_a_device_that_was_left_in_error():
 def test_the_driver_refuses_a_bad_argument(call, message):
     with pytest.raises(RunError, match=f"npu: .*{message}"):
         replay(DEFAULT, "model", [call], MEMORY)
+
+
+@pytest.mark.parametrize("backend", ["model", pytest.param("verilator", marks=pytest.mark.slow)])
+def test_an_npu_without_the_depthwise_unit_refuses_lines(backend):
+    with pytest.raises(RunError, match="the compute engine stopped at a command that it cannot run"):
+        replay(NpuTarget(depthwise_unit=False), backend, [LINES], MEMORY)
 
 
 def test_a_count_of_zero_queues_nothing():
