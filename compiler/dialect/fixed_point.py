@@ -137,7 +137,8 @@ class Rescale:
         unsigned, zero_point, left_shift, rounds_twice = op.terms
         scaling = Scaling(tuple(op.multipliers), tuple(op.shifts), bool(rounds_twice))
         shape, clamp = tuple(shaped_type(op.output).shape), Clamp(*op.clamp) if len(op.clamp) else None
-        return Rescale(op.input, shape, scaling, clamp, bool(unsigned), zero_point, left_shift, op.addend)
+        x, *addend = op.operands  # The accessors by name need an attribute that a user's text may lack.
+        return Rescale(x, shape, scaling, clamp, bool(unsigned), zero_point, left_shift, *addend)
 
     def emit(self) -> ir.Value:
         scaling = self.scaling

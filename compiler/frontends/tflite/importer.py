@@ -1,5 +1,6 @@
 """From a TFLite file to the graph that the ONNX frontend emits."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -92,12 +93,18 @@ def _translated(call: Call, is_resized: bool) -> Sequence[Value]:
     results = [made] if isinstance(made, Value) else made
     if len(results) != len(outputs):
         raise Invalid(f"it names {len(outputs)} outputs, but has {len(results)}")
-    for value, tensor in zip(results, outputs, strict=True):
-        has_shape = tensor.shape and not tensor.open_axes and not is_resized
-        if value.dtype != tensor.dtype or (has_shape and value.shape != tensor.shape):
-            declared, computed = (f"{each.dtype.name}{list(each.shape)}" for each in (tensor, value))
-            raise Invalid(f"its output is declared as {declared}, but its inputs give {computed}")
-    return results
+    return [_as_declared(call, value, tensor, is_resized) for value, tensor in zip(results, outputs, strict=True)]
+
+
+def _as_declared(call: Call, value: Value, tensor: Tensor, is_resized: bool) -> Value:
+    """Converters have differed on axes of length 1, and on the rank of a fully connected layer. The file decides."""
+    shape = tensor.shape if tensor.shape and not tensor.open_axes and not is_resized else value.shape
+    is_alike = [n for n in shape if n != 1] == [n for n in value.shape if n != 1]
+    is_regrouped = call.operator.name == "FULLY_CONNECTED" and math.prod(shape) == value.size
+    if value.dtype != tensor.dtype or not (is_alike or is_regrouped):
+        declared, computed = (f"{each.dtype.name}{list(each.shape)}" for each in (tensor, value))
+        raise Invalid(f"its output is declared as {declared}, but its inputs give {computed}")
+    return call.b.reshape(value, shape)
 
 
 def _inputs(tensors: Mapping[str, Tensor], request: Request) -> dict[str, Value]:

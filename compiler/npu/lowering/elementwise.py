@@ -4,7 +4,7 @@ One operand passes through the array as it is, and the other is the residual. Al
 stride is 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
 
@@ -72,7 +72,7 @@ def emit_elementwise(
     for name, value in epilogue.per_channel().items():
         tensors[name], shapes[name] = value, (1,) * (len(shape) - 1) + (shape[-1],)
 
-    *outer, y, x, n = _axes(shape, list(shapes.values()), has_weights=gate is not None)
+    *outer, y, x, n = _axes(shape, shapes)
 
     def operand(position: int, size: int) -> Operand:
         *repeats, along_y, along_x, along_n = (run.strides[position] * size for run in (*outer, y, x, n))
@@ -120,13 +120,13 @@ def _with_columns(residual: ir.Value, shape: Sequence[int]) -> ir.Value:
     return emit_elementwise(residual, False, Epilogue.passing_bytes(False), shape=spread)
 
 
-def _axes(shape: Sequence[int], operands: Sequence[Sequence[int]], has_weights: bool) -> list[Run]:
-    """The layer's repeats, its two axes of pixels, and its columns. Weights may change only with the repeats."""
-    *outer, last = runs = runs_of(shape, *operands)
+def _axes(shape: Sequence[int], operands: Mapping[str, Sequence[int]]) -> list[Run]:
+    """The layer's repeats, its two axes of pixels, and its columns. All pixels must share weights and scales."""
+    *outer, last = runs = runs_of(shape, *operands.values())
     unit = Run(1, (0,) * len(last.strides))
-    if not outer and all(last.strides):
+    if not outer and all(last.strides) and "scales" not in operands:
         row = row_length(shape)
         return [Run(last.length // row, (row,) * len(last.strides)), unit, Run(row, last.strides)]
-    if len(outer) > 1 and outer[-1].length < _FEW_PIXELS and not has_weights:
+    if len(outer) > 1 and outer[-1].length < _FEW_PIXELS and "weights" not in operands:
         return runs
     return [*(outer or [unit]), unit, last]

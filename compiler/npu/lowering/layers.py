@@ -68,7 +68,15 @@ def emit_pool(pool: Pool, epilogue: Epilogue) -> ir.Value:
         tensors["residual"], fields["residual"] = tensor_constant(epilogue.table), Operand(0, repeats=(0,))
     source = image(rows, pixels, 1)
 
-    if pool.kind == "sum" and _covers(height) and _covers(width):
+    is_global_sum = pool.kind == "sum" and _covers(height) and _covers(width)
+    if is_global_sum and channels == 1 and epilogue.residual is None:
+        # These are the sums of a matrix's rows, which are its product with a column of ones.
+        fields = {name: replace(o, repeats=()) if isinstance(o, Operand) else o for name, o in fields.items()}
+        tensors["weights"], count = tensor_constant(np.ones(rows * pixels, np.int8)), rows * pixels
+        fields |= {"input": Operand(0, y=count, c=1), "weights": Operand(0, n=1, c=1), "channels": count}
+        fields |= {"input_unsigned": pool.unsigned, "input_zero": zero}
+        return emit_layer(Layer(Kind.DENSE, Axis(batch, batch), 1, **fields), tensors, shape)
+    if is_global_sum:
         # A pool would take a pass for each pixel. A product with a row of ones sums dim pixels in a pass.
         tensors |= {"input": tensor_constant(np.ones(rows * pixels, np.int8)), "weights": pool.image}
         fields |= {"input": Operand(0, c=1, repeats=(0,)), "weights": replace(source, y=0, x=0, c=channels)}

@@ -167,5 +167,6 @@ OPERATORS: Mapping[str, Translation] = {
     "GATHER": _gather,
     "EMBEDDING_LOOKUP": _embedding_lookup,
     "TILE": lambda call: call.b.op("Tile", call[0], constant(call.integers(1, "multiples"), np.int64)),
+    "FILL": lambda call: call.b.op("Expand", call[1], constant(call.integers(0, "dims"), np.int64)),
     "BROADCAST_TO": lambda call: call.b.op("Expand", call[0], constant(call.integers(1, "shape"), np.int64)),
 }

@@ -71,6 +71,9 @@ def _reduce(op: str, call: Call) -> Value:
     if not call.is_quantized:
         return b.reshape(b.op(op, x, constant(axes, np.int64)), shape) if axes else x
 
+    if op in ("ReduceMin", "ReduceProd"):
+        raise Unsupported(f"on {x.dtype.name}")
+
     # The axes become one window of a pool, with those before them as its batch and those after as its channels.
     before = [axis for axis in kept if axis < max(axes, default=0)]
     order = [*before, *axes, *kept[len(before) :]]
@@ -104,6 +107,8 @@ OPERATORS: Mapping[str, Translation] = {
     "MEAN": partial(_reduce, "ReduceMean"),
     "SUM": partial(_reduce, "ReduceSum"),
     "REDUCE_MAX": partial(_reduce, "ReduceMax"),
+    "REDUCE_MIN": partial(_reduce, "ReduceMin"),
+    "REDUCE_PROD": partial(_reduce, "ReduceProd"),
     "ARG_MAX": partial(_arg, "ArgMax"),
     "ARG_MIN": partial(_arg, "ArgMin"),
 }

@@ -154,7 +154,7 @@ class Net:
         return self.op(f"{kind}_POOL_2D", [x], y, "Pool2D", **fields)
 
     def reduce(self, name, x, axes, keep=False):
-        shape = np.empty(x.shape).sum(tuple(axes), keepdims=keep).shape
+        shape = np.zeros(x.shape).sum(tuple(axes), keepdims=keep).shape
         count = math.prod(x.shape) / math.prod(shape)
         scale = self.about(x.scale * (count if name == "SUM" else 1) / 2)
         y = self.like(x, shape) if name == "REDUCE_MAX" else self.tensor(shape, scale)

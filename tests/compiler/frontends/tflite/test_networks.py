@@ -66,6 +66,42 @@ def test_a_random_network_on_the_rtl(rng, tmp_path):
     assert check(net, random_network(net, 12), tmp_path, backend="verilator") == set()
 
 
+def encoder(net, tokens, heads, depth):
+    """Attention and a layer norm, as the converter spells them."""
+    width = heads * depth
+    x = net.input(1, tokens, width)
+
+    def split(order):
+        parts = net.move("RESHAPE", net.dense(x, width, keep=True), [[1, -1, heads, depth]], (1, tokens, heads, depth))
+        return net.move("TRANSPOSE", parts, [order], [parts.shape[axis] for axis in order])
+
+    logits = net.binary("MUL", net.matmul(split([0, 2, 1, 3]), split([0, 2, 3, 1])), net.constant())
+    mixed = net.matmul(logits, split([0, 2, 1, 3]))
+    mixed = net.move("TRANSPOSE", mixed, [[0, 2, 1, 3]], (1, tokens, heads, depth))
+    y = net.binary("ADD", x, net.dense(net.move("RESHAPE", mixed, [list(x.shape)], x.shape), width, keep=True))
+    mean = net.reduce("MEAN", y, [2], keep=True)
+    squares = net.binary("SQUARED_DIFFERENCE", y, mean)
+    variance = net.op("MEAN", [squares, [2]], net.tensor(mean.shape, squares.scale, -128), "Reducer", keepDims=True)
+    gain = net.binary("MUL", net.unary("RSQRT", variance), net.constant(width))
+    shift = net.binary("SUB", net.constant(width), net.binary("MUL", mean, gain))
+    return net.binary("ADD", net.binary("MUL", y, gain), shift)
+
+
+@pytest.mark.slow
+def test_an_encoder(rng, tmp_path):
+    """It leaves out the softmax, whose one step would spread."""
+    net = Net(rng)
+    on_the_host = check(net, encoder(net, 10, 2, 8), tmp_path)
+    assert on_the_host <= {"SQUARED_DIFFERENCE", "SUB", "copy from DMA memory", "copy to DMA memory"}
+
+
+def test_the_file_decides_the_rank_of_a_fully_connected_layer(rng, tmp_path):
+    net = Net(rng)
+    y = net.dense(net.input(2, 3, 7), 4, keep=True)
+    net.graph.operators[0].builtinOptions.keepNumDims = False
+    check(net, y, tmp_path, backend="cpu")
+
+
 def test_the_report_names_operators_and_counts_only_layers(rng, tmp_path):
     net = Net(rng)
     x = net.conv(net.input(1, 4, 4, 3), 5)

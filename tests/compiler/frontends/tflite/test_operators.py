@@ -70,6 +70,7 @@ def pools(n):
         n.pool("AVERAGE", x, (2, 2), (2, 1)),
         n.pool("AVERAGE", x, (3, 4), (1, 2), SAME, RELU6),
         n.pool("AVERAGE", x, (7, 6)),
+        n.pool("AVERAGE", n.input(1, 8, 4, 4), (2, 2), padding=SAME),
     ]
 
 
@@ -291,6 +292,9 @@ def float_only(n):
         *(n.unary("GELU", x, "Gelu", approximate=approximate) for approximate in (False, True)),
         n.unary("SOFTMAX", x, "Softmax", beta=2),
         n.unary("L2_NORMALIZATION", x, "L2Norm"),
+        n.reduce("REDUCE_MIN", x, [0]),
+        n.reduce("REDUCE_PROD", x, [1]),
+        n.op("FILL", [[2, 3], n.constant()], n.like(x, (2, 3))),
         n.binary("DIV", x, positive),
         n.binary("POW", positive, y),
         n.op("ADD_N", [x, y, x], n.like(x)),
