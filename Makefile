@@ -11,7 +11,7 @@ TORCH_TESTS := tests/compiler/frontends/test_pytorch.py
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PIPELINE := build/mlir-pipeline
 
-.PHONY: help setup demo demo-network docker-demo test test-torch test-all test-page lint format generate bench formal budget coverage onnx-table clean
+.PHONY: help setup demo demo-network demo-soc docker-demo test test-torch test-all test-page lint format generate bench formal budget coverage onnx-table clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -26,6 +26,10 @@ demo: $(RUNNABLE) ## Run a matmul on the RTL, from a C driver through cocotb, an
 demo-network: $(DEVELOPABLE) ## Run an int8 ResNet-18 with random weights on the npu's RTL, with no download
 	$(BIN)/python -m examples.networks.quantize resnet18 build/resnet18.onnx
 	$(BIN)/systolab run build/resnet18.onnx --target npu --check
+
+demo-soc: $(DEVELOPABLE) ## Run a small MobileNetV2 as firmware on the whole chip; this fetches a RISC-V core and a cross compiler
+	$(BIN)/python -m examples.networks.quantize mobilenet_v2 build/mobilenet_v2_96.onnx --size 96
+	$(BIN)/systolab run build/mobilenet_v2_96.onnx --target soc --byte-io --check
 
 docker-demo: ## The same demo in a container
 	sh docker/demo.sh

@@ -53,7 +53,8 @@ def measure(wanted: dict[tuple[str, str], tuple[str, str, str]]) -> dict[tuple[s
         given, made = (f"memref<{ELEMENTS}x{kind}>" for kind in (source, result))
         for repeats in ("%once", "%often"):
             lines.append(
-                f"scf.for %i = %zero to {repeats} step %one {{ linalg.map ins(%x{source}, %y{source} : {given}, {given})"
+                f"scf.for %i = %zero to {repeats} step %one {{"
+                f" linalg.map ins(%x{source}, %y{source} : {given}, {given})"
                 f" outs(%z{result} : {made}) (%a: {source}, %b: {source}, %old: {result})"
                 f" {{ {body} linalg.yield %r : {result} }} }}"
             )

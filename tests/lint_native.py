@@ -6,21 +6,25 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from systolab.accelerators import chip_for
 from systolab.accelerators.base import Accelerator
 from systolab.accelerators.choice import block_for
 from systolab.api.blocks import STARTER
-from systolab.device import Design, Device, rtl_files
+from systolab.device import Chip, Design, Device, rtl_files
 from systolab.executable.backends import NAMES, backend_named
 from systolab.executable.backends.cocotb import bench_units
+from systolab.executable.firmware import firmware_units
 from systolab.executable.units import GENERIC_MAIN, core_units, runtime_unit, support_units
 from systolab.plugins.loading import SHIPPED
 from systolab.progress import SILENT
 from systolab.sim import npu, tile
 from systolab.sim.cocotb_simulator import verilate_bench
 from systolab.sim.verilate import source_arguments
+from systolab.target import load_target
 from systolab.target.npu import NpuTarget
 from systolab.target.tile import TileTarget
 from systolab.toolchain.builder import Builder, Unit, building
+from systolab.toolchain.cross import RV32IM, CrossCompiler
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror", "-O2", "-S", "-o", "/dev/null")  # Some warnings need the optimizer.
 
@@ -29,10 +33,15 @@ def blocks() -> list[Accelerator]:
     return [block_for(file.parent) for file in (*sorted(SHIPPED.glob("*/block.py")), STARTER / "block.py")]
 
 
+def chip() -> Chip:
+    return chip_for(load_target("soc"), SILENT)
+
+
 def devices() -> list[Device]:
     return [
         tile.device(TileTarget()),
         npu.device(NpuTarget()),
+        chip().device,
         *(block.device() for block in blocks()),
     ]
 
@@ -53,6 +62,7 @@ def units(builder: Builder) -> Iterator[Unit]:
     yield from core_units()
     yield from support_units()
     yield runtime_unit(GENERIC_MAIN)
+    yield from firmware_units(CrossCompiler(builder, RV32IM), chip(), has_main=False)
     for index, device in enumerate(devices()):
         for backend in map(backend_named, NAMES):
             if backend.code_version == "reference":
@@ -67,7 +77,10 @@ def commands(builder: Builder) -> Iterator[tuple[str | Path, ...]]:
     for design in designs():
         yield (builder.tool("verilator").path, "--lint-only", "-Wall", "--quiet", *source_arguments(design))
     for unit in units(builder):
-        yield (*unit.command(builder.tool(unit.language)), *WARNINGS)
+        if unit.cross_compiler:
+            yield (*unit.command(None), *WARNINGS, "-Wno-unused-command-line-argument")
+        else:
+            yield (*unit.command(builder.tool(unit.language)), *WARNINGS)
 
 
 def passes(command: tuple[str | Path, ...]) -> bool:

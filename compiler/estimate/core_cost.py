@@ -17,8 +17,8 @@ from systolab.compiler.ir.indexing import loops_in
 from systolab.compiler.ir.query import body, element_type, find
 from systolab.compiler.ir.structured import Structured
 
-_LOOP = 8.0
-"""An iteration's counting and branching."""
+_LOOP = 13.0
+"""An iteration's counting, addressing and branching, with indices of 64 bits."""
 _ACCESS = 2.0
 _MISS, _BUFFERED_MISS = 17, 15
 """Beyond memory's latency; and a miss whose line came with the burst of an earlier one."""
@@ -27,10 +27,12 @@ _COLD_MISSES = 4
 """For the instructions of a loop nest."""
 _COMMAND = 1700
 """One call of the driver."""
-_STREAM_CYCLES, _STREAM_MISSES = 620, 20
-"""Starting a recorded stream and returning from it, from cold caches."""
+_SUBMISSION, _OPENING, _BINDING = (400, 8), (327, 8), (161, 5)
+"""The cycles and the cache misses of running a part of a recorded stream, of opening it, and of each argument."""
 _BLOCKED_WORK, _BLOCK_ROWS, _BLOCK_LANES = 4096, 4, 2
 """From this many iterations on, the vectorizer keeps such a block of a reduction's results in registers."""
+_BLOCKED_INTEGER_MAC, _SPILLS = 7.0, 55.0
+"""A whole multiply-add of such a block; and what saving the block around calls of soft float adds to one."""
 
 _LIKE = {
     alias: name
@@ -58,7 +60,8 @@ class CoreCosts(HostCosts):
     memory_latency: int
 
     def of_driver(self, work: DriverWork) -> float:
-        streams = work.streams * (_STREAM_CYCLES + _STREAM_MISSES * self.memory_latency)
+        steps = (work.streams, _SUBMISSION), (work.bindings > 0, _OPENING), (work.bindings, _BINDING)
+        streams = sum(count * (cycles + misses * self.memory_latency) for count, (cycles, misses) in steps)
         return streams + (work.calls - work.streams) * _COMMAND + self._copy(work.copied_bytes)
 
     def of_operation(self, op: ir.OpView, facts: Facts) -> float:
@@ -102,16 +105,19 @@ class CoreCosts(HostCosts):
             if any(True for _ in argument.uses) and loops_in(nest.accesses[position])
         ]
         loops = [(loop, size, 1) for loop, size in enumerate(sizes) if size > 1]
-        accesses = _LOOP + _ACCESS * (len(read) + len(nest.outputs))
+        steps = sum(map(_step_cycles, find(nest.op, lambda name: not name.startswith("linalg."))))
+        work = steps + _LOOP + _ACCESS * (len(read) + len(nest.outputs))
         if nest.reduction and iterations >= _BLOCKED_WORK and nest.accesses[-1] and nest.sums_products():
-            loops, accesses = _blocked(nest, sizes), _ACCESS
+            kind = element_type(nest.outputs[0])
+            is_word = isinstance(kind, ir.IntegerType) and kind.width <= 32
+            spills = _SPILLS if isinstance(kind, ir.FloatType) else _ACCESS
+            loops, work = _blocked(nest, sizes), _BLOCKED_INTEGER_MAC if is_word else steps + spills
         elif loops:
-            accesses += _LOOP / loops[-1][1]
+            work += _LOOP / loops[-1][1]
         streams = [_stream(nest, position, facts) for position in read]
         far, near = misses_per_iteration(streams, loops)
         misses = far * (self.memory_latency + _MISS) + near * _BUFFERED_MISS
-        steps = sum(map(_step_cycles, find(nest.op, lambda name: not name.startswith("linalg."))))
-        iteration = max(accesses + steps + misses, 0 if nest.reduction else self._stores(len(nest.outputs)))
+        iteration = max(work + misses, 0 if nest.reduction else self._stores(len(nest.outputs)))
         return iterations * iteration + _COLD_MISSES * (self.memory_latency + _MISS)
 
 

@@ -16,6 +16,8 @@ class DriverWork:
     copied_bytes: int = 0
     streams: int = 0
     """How many of the calls start commands that were recorded."""
+    bindings: int = 0
+    """If such a call opens its stream, how many of the function's arguments and results it has to look at."""
 
 
 class Predictor(ABC):

@@ -6,9 +6,9 @@ from functools import cache
 
 from systolab.compiler.estimate.facts import Facts, Shaped
 from systolab.compiler.estimate.predictor import DriverWork, Predictor
-from systolab.compiler.ir.bindings import arith, ir
+from systolab.compiler.ir.bindings import arith, func, ir
 from systolab.compiler.ir.origin import origin_of
-from systolab.compiler.ir.query import enclosing, find, producer, static_shape
+from systolab.compiler.ir.query import enclosing, expect, find, producer, static_shape
 from systolab.compiler.npu.cost.timeline import Prediction, Timeline
 from systolab.compiler.npu.dialect.layers import AllocateOp, DownloadOp, FreeOp, LayerOp, UploadOp
 from systolab.compiler.npu.dialect.streams import RECORDED
@@ -49,7 +49,12 @@ class NpuPredictor(Predictor):
         if isinstance(op, LayerOp):
             begins = self._enter(op)
             commands = self._run(op, row, facts)
-            return DriverWork(calls=int(begins), streams=int(begins)) if self._is_recorded else DriverWork(commands)
+            if not self._is_recorded:
+                return DriverWork(calls=commands)
+            function = expect(enclosing(op, "func.func").opview, func.FuncOp)
+            ports = len(function.type.inputs) + len(function.type.results)
+            opens = self._first_layers(function.operation) == op
+            return DriverWork(calls=int(begins), streams=int(begins), bindings=ports if opens else 0)
         if isinstance(op, AllocateOp):
             facts.bind(op.results, [self._allocate(facts.integer(op.operands[0]))])
         elif isinstance(op, UploadOp):

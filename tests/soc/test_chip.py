@@ -71,12 +71,17 @@ def test_a_driver_prints_and_its_folder_has_the_firmware(with_main, tmp_path):
     assert systolab.load(tmp_path / "saved").run().stdout == "7 1.414 last"
 
 
+def test_waves_show_the_core(tmp_path):
+    on_chip(matmul(2, 2, 2)).run(waves=tmp_path / "chip.fst")
+    assert b"lastStagePc" in hierarchy(tmp_path / "chip.fst")
+
+
 FAULTS = {
     "int main(void) { __builtin_trap(); }": r"trap: the illegal instruction .* in main",
     "int main(int n, char **v) { return *(volatile int *)(v[0] + (n | 1)); }": r"trap: a load from the misaligned",
     "int main(int n, char **v) { return *(volatile int *)(64 * n); }": r"bus fault: nothing answers a load from 0x0*40",
     "int main(void) { return *(volatile int *)0x80005000; }": r"nothing answers a load from 0x80005000",
-    "int main(void) { volatile char big[1 << 21]; big[0] = 1; return big[0]; }": r"the stack overflowed",
+    "int main(int n, char **v) { volatile char big[1 << 21]; big[n] = 1; return big[n]; }": r"the stack overflowed",
     "int main(void) { for (;;) continue; }": r"never returns: .* endless loop .* in main",
     "int main(void) { for (volatile int i = 0;; i++) continue; }": r"has not ended after 300000 cycles",
 }
