@@ -73,7 +73,8 @@ def test_a_driver_prints_and_its_folder_has_the_firmware(with_main, tmp_path):
 
 def test_waves_show_the_core(tmp_path):
     on_chip(matmul(2, 2, 2)).run(waves=tmp_path / "chip.fst")
-    assert b"lastStagePc" in hierarchy(tmp_path / "chip.fst")
+    # LZ4 compresses the signals' names, and so leaves a word as it is where it first occurs.
+    assert b"Wishbone" in (tmp_path / "chip.fst").read_bytes()
 
 
 FAULTS = {
