@@ -33,7 +33,8 @@ module stream_bench #(
   logic [63:0] cycle;
   logic [31:0] pauses, pauses_q, idle, idle_q;
   logic [STREAMS-1:0][31:0] moved;
-  logic [STREAMS-1:0] willing, able, moving, finished, is_final, ends_piece, held_q;
+  logic [STREAMS-1:0] willing, able, moving, finished, ends_piece, held_q;
+  logic [OUTPUTS-1:0] is_final;
   logic [INPUTS-1:0][8*IN_BYTES-1:0] in_data;
   logic [OUTPUTS-1:0][8*OUT_BYTES-1:0] out_data;
 
@@ -55,11 +56,11 @@ module stream_bench #(
   for (genvar k = 0; k < STREAMS; k++) begin : gen_stream
     assign willing[k]    = busy && !writing && moved[k] != beats_i[k] && (held_q[k] || !pauses[k]);
     assign finished[k]   = moved[k] + 32'(moving[k]) == beats_i[k];
-    assign is_final[k]   = moved[k] + 1 == beats_i[k];
     assign ends_piece[k] = moving[k] && moved[k] % PIECE_BEATS == PIECE_BEATS - 1;
     if (k < INPUTS) begin : gen_input
       assign in_data[k] = in_pieces_i[k][moved[k]%PIECE_BEATS];
     end else begin : gen_output
+      assign is_final[k-INPUTS] = moved[k] + 1 == beats_i[k];
       always_ff @(posedge clk_i) if (moving[k]) out_pieces_o[k-INPUTS][moved[k]%PIECE_BEATS] <= out_data[k-INPUTS];
     end
   end
@@ -71,7 +72,7 @@ module stream_bench #(
       .reg_address_i(cycle[7:0]),
       .reg_data_i   (words_i[writing?cycle[31:0] : WORDS]),
       .check_i      (busy && pauses_i != '0),
-      .out_final_i  (is_final[STREAMS-1:INPUTS]),
+      .out_final_i  (is_final),
       .in_valid_i   (willing[INPUTS-1:0]),
       .in_ready_o   (able[INPUTS-1:0]),
       .in_data_i    (in_data),
