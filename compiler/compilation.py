@@ -11,6 +11,7 @@ from systolab.compiler.frontends.base import Imported, Request
 from systolab.compiler.frontends.loading import load
 from systolab.compiler.host.codegen import constant_pool, elf
 from systolab.compiler.host.codegen.object_file import emit_object
+from systolab.compiler.host.working_memory import WorkingMemory
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.faults import guarded
 from systolab.compiler.offload import Offload
@@ -35,6 +36,8 @@ class ObjectCode:
     """Of its `code`, `commands`, `weights` and `arena`."""
     recorded_from: Stages | None = None
     """If it holds encoded commands, the stage from which `recompile` can encode them again."""
+    working_memory: WorkingMemory | None = None
+    """Only for a processor with no operating system."""
 
 
 def import_program(source: object, request: Request) -> Imported:
@@ -85,4 +88,6 @@ def _object_code(lowered: pipeline.Lowered, rows: tuple[Row, ...], signature: Si
     code = emit_object(lowered.stages[pipeline.LLVM_IR], signature, target.platform)
     data = elf.with_data(code, constant_pool.SYMBOL, lowered.constants, constant_pool.ALIGNMENT)
     sizes = {"code": elf.code_bytes(code), **lowered.data_bytes}
-    return ObjectCode(data, rows, lowered.stages, sizes, lowered.unencoded if sizes["commands"] else None)
+    return ObjectCode(
+        data, rows, lowered.stages, sizes, lowered.unencoded if sizes["commands"] else None, lowered.working_memory
+    )

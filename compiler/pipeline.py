@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from systolab.compiler.extension import Extension
-from systolab.compiler.host import footprint, memory
+from systolab.compiler.host import footprint, memory, working_memory
 from systolab.compiler.host import steps as host
 from systolab.compiler.host.codegen import constant_pool
 from systolab.compiler.host.codegen.elf import Pieces
@@ -65,6 +65,7 @@ class Lowered:
     data_bytes: Mapping[str, int]
     unencoded: Stages | None
     """The input of stage 06, named `COMMANDS`. None if a user's pass runs later, which could not be repeated."""
+    working_memory: working_memory.WorkingMemory | None
 
 
 def place(
@@ -111,6 +112,12 @@ def lower(
     def measure(module: ir.Operation) -> None:
         data_bytes.update(footprint.data_bytes(module))
 
+    working: working_memory.WorkingMemory | None = None
+
+    def measure_working_memory(module: ir.Operation) -> None:
+        nonlocal working
+        working = working_memory.measure(module) if target.platform.is_bare_metal else None
+
     def pool_constants(module: ir.Operation) -> None:
         constants.extend(constant_pool.extract(module))
 
@@ -121,7 +128,7 @@ def lower(
         "entry_wrapped": ["create-c-interface-entry-wrappers", *host.FREE_BUFFERS, memory.check_limit],
         "systolic_memref": each("convert"),
         "systolic_call": [*each("lower"), "lower-accounts-to-func-call", measure],
-        "llvm": [*host.LOWER, pool_constants, "flatten-large-constants"],
+        "llvm": [*host.VECTORIZE, measure_working_memory, *host.LOWER, pool_constants, "flatten-large-constants"],
     }
     run = _Run(module, target, user_passes)
     for name, steps in stages.items():
@@ -131,4 +138,6 @@ def lower(
     calls = f"{STAGES['systolic_call']}.mlir"
     can_repeat = {name for name in snapshots if name > calls} == {f"{STAGES['llvm']}.mlir"}
     unencoded = Stages({COMMANDS: snapshots[max(name for name in snapshots if name < calls)]}) if can_repeat else None
-    return Lowered(Stages({**snapshots, LLVM_IR: translate(module)}, constants), constants, data_bytes, unencoded)
+    return Lowered(
+        Stages({**snapshots, LLVM_IR: translate(module)}, constants), constants, data_bytes, unencoded, working
+    )

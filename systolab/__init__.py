@@ -8,9 +8,10 @@ from systolab.errors import CheckError, InputError, InternalError, RunError, Syn
 if TYPE_CHECKING:
     from systolab.api.compiling import compile, load
     from systolab.api.estimating import estimate
+    from systolab.api.exporting import export
     from systolab.api.program import Program, Result
     from systolab.api.quantizing import quantize
-    from systolab.api.synthesis import export, synthesize
+    from systolab.api.synthesis import synthesize
     from systolab.executable import Waves
     from systolab.report import Report
     from systolab.synth.report import SynthesisReport
@@ -47,7 +48,7 @@ _HOMES = {
     "Waves": "executable",
     "compile": "api.compiling",
     "estimate": "api.estimating",
-    "export": "api.synthesis",
+    "export": "api.exporting",
     "load": "api.compiling",
     "load_target": "target",
     "quantize": "api.quantizing",

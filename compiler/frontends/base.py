@@ -17,6 +17,8 @@ class Request:
     """The shapes of the arrays that the program will be given, where they are known already."""
     example_inputs: tuple[object, ...] = ()
     """The same, where the arrays come in order and without names. A PyTorch module is traced with them."""
+    batch_of_one: bool = False
+    """Whether an input's leading symbolic size is 1 if nothing gives it."""
     has_driver: bool = False
     """Whether a C driver will be linked, which may define functions that the program only declares."""
     expose_layers: bool = False

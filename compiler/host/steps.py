@@ -39,9 +39,13 @@ FREE_BUFFERS = (
 )
 """Stage 04. It runs after the entry wrappers are created, because they are the last owners of the results."""
 
-LOWER = (
+VECTORIZE = (
     # Small operations gain nothing from vectors, and are easier to read as loops.
     "outline-loop-nests, conv-vectorization{min-work=4096}, matmul-vectorization{min-work=4096}",
+)
+"""Stage 07, first. No later step allocates on the heap."""
+
+LOWER = (
     "lower-copies-to-loops, convert-linalg-to-loops, lower-requirements, internalize-symbols",
     "func.func(lower-vector-multi-reduction), convert-vector-to-scf{full-unroll}",
     "memref-expand, expand-strided-metadata, lower-affine, convert-complex-to-standard, canonicalize, cse",
@@ -50,4 +54,4 @@ LOWER = (
     "finalize-memref-to-llvm{use-generic-functions}, convert-to-llvm, reconcile-unrealized-casts",
     "annotate-allocator",
 )
-"""Stage 07: from memrefs and loops to the LLVM dialect."""
+"""Stage 07, then: from memrefs and loops to the LLVM dialect."""

@@ -27,7 +27,9 @@ void npu_board_write(uint32_t offset, uint32_t value);
 /* Returns when the interrupt, a level, is high. It may return sooner. */
 void npu_board_wait(void);
 
-/* Coherent DMA memory, aligned to 1,024 bytes. Returns false if there is too little. */
+/* DMA memory, aligned to 1,024 bytes. Returns false if there is too little. It is coherent, unless the board has the
+ * hooks for its cache that are declared below. Then a buffer must share no line with other data, and have no dirty one.
+ */
 bool npu_board_allocate(uint32_t bytes, uint32_t *address);
 void npu_board_free(uint32_t address);
 
@@ -44,8 +46,9 @@ _Noreturn void npu_board_fail(const char *subject, const char *problem);
 
 /* ---- Optional: a board need not define the rest ---- */
 
-/* Gives the bus address at which the npu can use these bytes where they lie, coherently, until the next call with the
- * same `base`. That is below 16. By default it returns false, and the driver works on a copy in DMA memory.
+/* Gives the bus address at which the npu can use these bytes where they lie, until the next call with the same
+ * `base`. That is below 16. By default it returns false, and the driver works on a copy in DMA memory. Unless `base` is 0
+ * or 1, the npu may write them, so they must share no line of a write-back cache with other data.
  */
 bool npu_board_reach(uint32_t base, const void *memory, uint32_t bytes, uint32_t *address);
 
@@ -56,5 +59,12 @@ void npu_board_begin_op(int64_t op, int64_t macs);
  * here. By default it does nothing.
  */
 void npu_board_refresh(void);
+
+/* For a write-back cache that the npu does not see; define both or neither. The first writes the lines of these bytes
+ * to memory. The second drops them from the cache, and the host has not written to them since they were cleaned.
+ * On such a board the host waits while a recorded stream runs, so that the two never work on the same line.
+ */
+void npu_board_clean(const void *memory, uint32_t bytes);
+void npu_board_invalidate(void *memory, uint32_t bytes);
 
 #endif

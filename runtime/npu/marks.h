@@ -14,6 +14,13 @@
 #define GET(value, field) (((value) & NPU_REGISTERS__##field##_bm) >> NPU_REGISTERS__##field##_bp)
 #define PUT(value, field) (((uint32_t)(value) << NPU_REGISTERS__##field##_bp) & NPU_REGISTERS__##field##_bm)
 
+/* The hooks have no default. Where the board is known to lack them, NPU_IS_COHERENT=1 saves looking for them. */
+#pragma weak npu_board_clean
+#pragma weak npu_board_invalidate
+#ifndef NPU_IS_COHERENT
+#define NPU_IS_COHERENT (!npu_board_clean)
+#endif
+
 extern struct npu_device {
   bool is_open;
   bool uses_rings; /* whether the rings have had commands since the last reset or rewind */

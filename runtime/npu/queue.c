@@ -5,7 +5,7 @@
 /* A batch whose mark is collected has left the rings, so the batches in flight and the open one cannot overrun them. */
 _Static_assert((NPU_MARKS_HELD + 1) * (NPU_BATCH_COMMANDS + 2) < NPU_RING_SLOTS, "the rings hold every batch");
 
-enum { RESTART_POLLS = 1 << 20 };
+enum { RESTART_POLLS = 1 << 20, LONGEST_CACHE_LINE = 256 };
 
 struct npu_queue npu_queue;
 static int64_t expected_dim; /* 0 if the program has not said */
@@ -15,6 +15,7 @@ static struct {
   union npu_command extended[NPU_ENGINES]; /* the latest command that had an extension */
   struct npu_batch in_flight[NPU_MARKS_HELD];
   uint32_t closed, collected; /* counts of batches */
+  uint32_t cleaned[NPU_ENGINES]; /* counts of slots, unless the board is coherent */
 } driver;
 
 static void forget_commands(void) {
@@ -103,6 +104,17 @@ void npu_queue_extend(enum npu_engine engine, union npu_command *command) {
   npu_queue.open.commands++;
 }
 
+NPU_COLD static void clean_new_slots(void) {
+  for (enum npu_engine engine = 0; engine < NPU_ENGINES; engine++) {
+    for (uint32_t *cleaned = &driver.cleaned[engine]; *cleaned != npu_queue.tails[engine];) {
+      const uint32_t first = *cleaned % NPU_RING_SLOTS, left = npu_queue.tails[engine] - *cleaned;
+      const uint32_t slots = left < NPU_RING_SLOTS - first ? left : NPU_RING_SLOTS - first;
+      npu_board_clean(&npu_queue.rings[engine * NPU_RING_SLOTS + first], slots * NPU_SLOT_BYTES);
+      *cleaned += slots;
+    }
+  }
+}
+
 /* Marks the open batch's end in every ring, and hands it to the hardware. */
 static void close_batch(bool drain) {
   if (driver.closed - driver.collected == NPU_MARKS_HELD) collect_batch();
@@ -118,6 +130,7 @@ static void close_batch(bool drain) {
   }
   driver.in_flight[driver.closed++ % NPU_MARKS_HELD] = npu_queue.open;
   npu_queue.open.commands = 0;
+  if (!NPU_IS_COHERENT) clean_new_slots();
   npu_board_write(REGISTER(DOORBELL), PUT(npu_queue.tails[NPU_LOAD_ENGINE], DOORBELL__LOAD) |
                                         PUT(npu_queue.tails[NPU_COMPUTE_ENGINE], DOORBELL__COMPUTE) |
                                         PUT(npu_queue.tails[NPU_STORE_ENGINE], DOORBELL__STORE));
@@ -157,14 +170,19 @@ static void *host_view(int64_t address, int64_t bytes, bool writing) {
   if (!view) npu_board_fail("a copy", "reaches beyond DMA memory");
 
   struct npu_range range = {(uint32_t)address, (uint32_t)(address + bytes)};
+  if (!NPU_IS_COHERENT) /* The cache moves whole lines. */
+    range = (struct npu_range){(uint32_t)address & -LONGEST_CACHE_LINE, (uint32_t)(address + bytes - 1) | (LONGEST_CACHE_LINE - 1)};
   if (npu_hazards_touch(NPU_STORE_ENGINE, range) ||
       (writing && npu_hazards_touch(NPU_LOAD_ENGINE, range)))
     npu_synchronize();
+  if (!NPU_IS_COHERENT) npu_board_invalidate(view, (uint32_t)bytes);
   return view;
 }
 
 void npu_copy_in(int64_t address, const void *source, int64_t bytes) {
-  if (bytes) __builtin_memcpy(host_view(address, bytes, true), source, (size_t)bytes);
+  if (!bytes) return;
+  void *view = __builtin_memcpy(host_view(address, bytes, true), source, (size_t)bytes);
+  if (!NPU_IS_COHERENT) npu_board_clean(view, (uint32_t)bytes);
 }
 
 void npu_copy_out(void *destination, int64_t address, int64_t bytes) {

@@ -22,6 +22,9 @@ static struct argument {
   uint32_t bytes;
 } copied_arguments[NPU_BASES];
 
+/* Unless the board is coherent, the host's view of what each base register points to, from the arena's on. */
+static struct argument shared[NPU_BASES];
+
 OPTIONAL bool npu_board_reach(uint32_t base, const void *memory, uint32_t bytes, uint32_t *address) {
   (void)base, (void)memory, (void)bytes, (void)address;
   return false;
@@ -39,6 +42,16 @@ RARE static void *place(struct npu_stream_state *state, uint32_t base, const voi
   void *view = npu_board_map(run.bases[base] = state->copies[base], bytes);
   if (is_new && contents) __builtin_memcpy(view, contents, bytes);
   return view;
+}
+
+RARE static void share(struct npu_stream_state *state, const void *weights, uint32_t weight_bytes, struct argument arena) {
+  shared[NPU_ARENA_BASE] = arena;
+  if (state->placed & NPU_CONSTANTS_CLEANED) return;
+  state->placed |= NPU_CONSTANTS_CLEANED;
+  const void *const own[] = {run.stream, weights};
+  const uint32_t bytes[] = {run.stream->bytes, weight_bytes};
+  for (uint32_t base = 0; base < NPU_ARENA_BASE; base++)
+    npu_board_clean(state->placed >> base & 1 ? npu_board_map(run.bases[base], bytes[base]) : own[base], bytes[base]);
 }
 
 /* A stream also runs on a device with larger memories, or with another bus. */
@@ -65,8 +78,10 @@ NPU_HOT void *npu_stream_open(const struct npu_stream *stream, struct npu_stream
   if (!npu_board_reach(0, stream, stream->bytes, &run.bases[0])) place(state, 0, stream, stream->bytes);
   if (!npu_board_reach(NPU_WEIGHTS_BASE, weights, weight_bytes, &run.bases[NPU_WEIGHTS_BASE]))
     place(state, NPU_WEIGHTS_BASE, weights, weight_bytes);
-  if (npu_board_reach(NPU_ARENA_BASE, arena, arena_bytes, &run.bases[NPU_ARENA_BASE])) return arena;
-  return place(state, NPU_ARENA_BASE, NULL, arena_bytes);
+  if (!npu_board_reach(NPU_ARENA_BASE, arena, arena_bytes, &run.bases[NPU_ARENA_BASE]))
+    arena = place(state, NPU_ARENA_BASE, NULL, arena_bytes);
+  if (!NPU_IS_COHERENT) share(state, weights, weight_bytes, (struct argument){arena, arena_bytes});
+  return arena;
 }
 
 RARE static void bind_copy(uint32_t base, void *memory, uint32_t bytes) {
@@ -78,6 +93,8 @@ RARE static void bind_copy(uint32_t base, void *memory, uint32_t bytes) {
 NPU_HOT void npu_stream_bind(void *memory, uint32_t bytes, uint32_t in_place) {
   uint32_t base = run.bound++;
   if (!in_place || !npu_board_reach(base, memory, bytes, &run.bases[base])) bind_copy(base, memory, bytes);
+  if (!NPU_IS_COHERENT)
+    shared[base] = (struct argument){run.copied >> base & 1 ? npu_board_map(run.bases[base], bytes) : memory, bytes};
 }
 
 RARE static void copy(uint32_t base, bool inwards) {
@@ -105,7 +122,7 @@ NPU_HOT void npu_stream_close(void) {
 
 /* ---- Commands ---- */
 
-NPU_HOT void npu_stream_submit(uint32_t marks) {
+__attribute__((always_inline)) static inline void release(uint32_t marks) {
   const struct npu_stream *stream = run.stream;
   for (uint32_t engine = 0; engine < NPU_ENGINES; engine++) {
     if (!run.has_started) npu_board_write(REGISTER(STREAM) + 4 * engine, run.bases[0] + stream->queues[engine]);
@@ -117,6 +134,18 @@ NPU_HOT void npu_stream_submit(uint32_t marks) {
   for (uint32_t base = 1; base < run.bound; base++) npu_board_write(REGISTER(BASES) + 4 * base, run.bases[base]);
   npu_board_write(REGISTER(CONTROL), PUT(1, CONTROL__START));
   run.has_started = true;
+}
+
+RARE static void run_alone(uint32_t marks) {
+  for (uint32_t base = NPU_ARENA_BASE; base < run.bound; base++) npu_board_clean(shared[base].memory, shared[base].bytes);
+  release(marks);
+  npu_stream_wait(marks);
+  for (uint32_t base = NPU_ARENA_BASE; base < run.bound; base++) npu_board_invalidate(shared[base].memory, shared[base].bytes);
+}
+
+NPU_HOT void npu_stream_submit(uint32_t marks) {
+  if (NPU_IS_COHERENT) release(marks);
+  else run_alone(marks);
 }
 
 /* Each mark is charged while the npu works towards the next, so that the host's time for it is hidden. */

@@ -12,6 +12,8 @@
 /* The base registers of a stream. Its arguments have the rest. */
 enum { NPU_WEIGHTS_BASE = 1, NPU_ARENA_BASE, NPU_FIRST_ARGUMENT_BASE };
 
+enum { NPU_CONSTANTS_CLEANED = 1 << NPU_FIRST_ARGUMENT_BASE };
+
 /* The end of a batch of commands. */
 struct npu_mark {
   uint32_t slots[NPU_ENGINES]; /* of each engine, up to and including this mark */
@@ -31,7 +33,7 @@ struct npu_stream {
 
 /* What a stream keeps from one call to the next. It starts as zeros. */
 struct npu_stream_state {
-  uint32_t placed;                          /* a bit for each of `copies` that exists */
+  uint32_t placed;                          /* a bit for each of `copies` that exists, and NPU_CONSTANTS_CLEANED */
   uint32_t copies[NPU_FIRST_ARGUMENT_BASE]; /* in DMA memory, of the recording, the weights and the arena */
 };
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from systolab.compiler.estimate.predictor import Predictor
+from systolab.compiler.host.working_memory import Call
 from systolab.compiler.offload import Offload
 from systolab.compiler.user_pass import UserPass
 from systolab.device import Core, Device
@@ -26,6 +27,16 @@ class Tuning:
         for name, schedule in self.schedules.items():
             if not isinstance(schedule, str):
                 raise InputError(f"the schedule for {name} must be a text such as 'm=64,n=64', not {schedule!r}")
+
+
+@dataclass(frozen=True)
+class DmaBytes:
+    """The most DMA memory that a driver asks its board for."""
+
+    copied: int
+    """If the accelerator reaches no other memory."""
+    in_place: int
+    """If it reaches the program's constants and variables where they lie."""
 
 
 class Accelerator(ABC):
@@ -57,6 +68,10 @@ class Accelerator(ABC):
     def encoding(self) -> str:
         """A fingerprint of the format of the commands that it records at compile time. Empty if it records none."""
         return ""
+
+    def dma_bytes(self, calls: Sequence[Call], command_bytes: int) -> DmaBytes | None:
+        """For a program with these calls of its driver and these recorded commands. None if only a run can tell."""
+        return DmaBytes(0, 0)
 
     def predictor(self, tuning: Tuning) -> Predictor | None:
         """Its cost model, fresh for one run. Without one, only a run can tell its cycles."""

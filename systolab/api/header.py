@@ -17,7 +17,7 @@ _C_TYPES = {
 
 _HEADER = """\
 /* The entry of a program that systolab compiled. Tensors are dense and row-major, and no two arguments overlap.
- * For a result with a `?` size, pass a descriptor of the right sizes, or a zeroed one and free() its `allocated`.
+ * For a result with a `?` size, pass a descriptor of the right sizes, or a zeroed one and {free}() its `allocated`.
  */
 #ifndef SYSTOLAB_PROGRAM_H
 #define SYSTOLAB_PROGRAM_H
@@ -25,36 +25,48 @@ _HEADER = """\
 #include <stdbool.h>
 
 #include "systolab/memref.h"
-{conversions}
+{conversions}{macros}
 #ifdef __cplusplus
 {cxx_types}
-extern "C"
+extern "C" {{
 #else
 {c_types}
 #endif
 void _mlir_ciface_{wrapper}({parameters});
+{functions}
+#ifdef __cplusplus
+}}
+#endif
 
 #endif
 """
 
 
-def c_header(signature: Signature) -> str:
+def c_ports(signature: Signature) -> dict[str, Port]:
     """Parameters are numbered: a model's names for them are text, and must not become C."""
     ports = {f"arg{i}": port for i, port in enumerate(signature.inputs)}
-    ports |= {f"out{i}": port for i, port in enumerate(signature.results)}
+    return ports | {f"out{i}": port for i, port in enumerate(signature.results)}
+
+
+def c_header(signature: Signature, macros: str = "", functions: str = "", free: str = "free") -> str:
+    """`macros` and `functions` are further declarations, and `free` releases a result."""
+    ports = c_ports(signature)
     conversions = "".join(_describe_conversion(name, port) for name, port in ports.items())
     ports = {name: port.at_entry for name, port in ports.items()}
     arrays = {name: port for name, port in ports.items() if port.kind != "scalar"}
     parameters = [
-        f"program_{name} *{name}" if name in arrays else f"{_element(port)} {name}" for name, port in ports.items()
+        f"program_{name} *{name}" if name in arrays else f"{c_element(port)} {name}" for name, port in ports.items()
     ]
     return _HEADER.format(
         c_types="\n".join(f"typedef {_c_memref(port)} program_{name}; /* {port} */" for name, port in arrays.items()),
         cxx_types="\n".join(
-            f"using program_{name} = systolab::MemRef<{_element(port)}, {len(port.shape)}>;"
+            f"using program_{name} = systolab::MemRef<{c_element(port)}, {len(port.shape)}>;"
             for name, port in arrays.items()
         ),
         conversions=conversions,
+        macros=macros,
+        functions=functions,
+        free=free,
         wrapper=wrapper_name(signature.entry),
         parameters=", ".join(parameters) or "void",
     )
@@ -77,10 +89,10 @@ def _describe_conversion(name: str, port: Port) -> str:
     return "\n" + "\n".join(lines) + "\n"
 
 
-def _element(port: Port) -> str:
+def c_element(port: Port) -> str:
     return _C_TYPES.get(port.dtype.name, f"{port.dtype.name}_t")
 
 
 def _c_memref(port: Port) -> str:
-    element, rank = _element(port), len(port.shape)
+    element, rank = c_element(port), len(port.shape)
     return f"SYSTOLAB_MEMREF({element}, {rank})" if rank else f"SYSTOLAB_MEMREF_SCALAR({element})"

@@ -1,15 +1,11 @@
-"""The area and clock of a target or a block, and a target's sources for use elsewhere."""
+"""The area and clock of a target or a block."""
 
-import os
 from collections.abc import Mapping
-from importlib.metadata import version
-from pathlib import Path
 
 from systolab.accelerators import accelerator_for
 from systolab.accelerators.choice import PluginSpec, block_for
 from systolab.errors import InputError
 from systolab.progress import SILENT, Progress
-from systolab.synth.export import write_folder
 from systolab.synth.families import FamilyName
 from systolab.synth.flow import implement
 from systolab.synth.report import SynthesisReport
@@ -36,10 +32,3 @@ def synthesize(
         accelerator, described = block_for(ip), None
     report = implement(accelerator.core(), family, pnr=pnr, speed_grade=speed_grade, progress=progress)
     return report.model_copy(update={"target": described})
-
-
-def export(
-    folder: str | os.PathLike[str], target: TargetSpec = "tile", *, settings: Mapping[str, object] = {}
-) -> list[Path]:
-    """Write a target's RTL, driver and FuseSoC core into `folder`, and return the files."""
-    return write_folder(accelerator_for(load_target(target, settings)).core(), Path(folder), version("systolab"))

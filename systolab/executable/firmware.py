@@ -79,7 +79,7 @@ def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[
     def flags(source: Path) -> tuple[str, ...]:
         """The drivers are inlined into each other. The C library's own loops must not become calls of that library."""
         if source in (*chip.drivers, _SOURCES / "board.c"):
-            return "-O2", "-flto"
+            return "-O2", "-flto", "-DNPU_IS_COHERENT=1"
         return ("-O2", "-ffreestanding") if source.parent == _SOURCES else ("-O2",)
 
     return [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]

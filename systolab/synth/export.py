@@ -1,6 +1,7 @@
 """A core as a folder that needs nothing of systolab."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
@@ -12,9 +13,13 @@ from systolab.synth.sources import Source
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_folder(core: Core, folder: Path, version: str) -> list[Path]:
-    """Replaces the files of these names, and leaves any others. Returns those that it wrote."""
-    contents = _contents(core, version)
+def write_folder(core: Core, folder: Path, version: str, added: Mapping[str, bytes] = {}) -> list[Path]:
+    """Replaces the files of these names, and leaves any others. Returns those that it wrote.
+
+    `added` has further files. A README among them goes in front of the core's.
+    """
+    own = _contents(core, version)
+    contents = {**own, **added, "README.md": added.get("README.md", b"") + own["README.md"]}
     files.check_writable(folder, folder=True)
     for name in contents:
         files.check_writable(folder / name)

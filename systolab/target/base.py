@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, PrivateAttr, model_validator
 
 from systolab.target.host import Host, Megahertz
 from systolab.target.platform import VEXRISCV, Platform, native_platform
@@ -19,6 +19,8 @@ class Target(BaseModel):
     clock_mhz: Megahertz | None = None
     """The accelerator's, where it is known. Predictions of time otherwise give it the host's."""
     host: Host = Host()
+
+    _platform: Platform | None = PrivateAttr(default=None)
 
     design_settings: ClassVar[frozenset[str]] = frozenset({"accelerator", "dim", "clock_mhz"})
     """The settings that describe the accelerator's design. The others are conditions that it runs under."""
@@ -40,7 +42,13 @@ class Target(BaseModel):
     @property
     def platform(self) -> Platform:
         """What the program's host code is compiled for."""
-        return VEXRISCV if self.host.is_simulated else native_platform()
+        return self._platform or (VEXRISCV if self.host.is_simulated else native_platform())
+
+    def compiled_for(self, platform: Platform) -> Self:
+        """The same target with another processor, for code that systolab will not run."""
+        target = self.model_copy()
+        target._platform = platform
+        return target
 
     def on_native_host(self) -> Self:
         """The same target as the backends without RTL see it: they run the program natively."""

@@ -39,12 +39,42 @@ class Processor:
 
     clang_flags: tuple[str, ...]
     zig_flags: tuple[str, ...]
+    usual_ram: int = 0x8000_0000
+    """Where an example puts its image."""
 
 
 RV32IM = Processor(
     ("--target=riscv32-unknown-elf", "-march=rv32im_zicsr", "-mabi=ilp32", "-mcmodel=medany"),
     ("-target", "riscv32-freestanding-none", "-mcpu=generic_rv32+m"),
+    usual_ram=0x4010_0000,
 )
+
+PROCESSORS = {
+    "rv32im": RV32IM,
+    **{
+        f"rv64gc{vectors}": Processor(
+            ("--target=riscv64-unknown-elf", f"-march=rv64gc{vectors}", "-mabi=lp64d", "-mcmodel=medany"),
+            ("-target", "riscv64-freestanding-none", f"-mcpu=baseline_rv64{'+v' * bool(vectors)}", "-mcmodel=medany"),
+        )
+        for vectors in ("", "v")
+    },
+    "cortex-m4": Processor(
+        ("--target=thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"),
+        ("-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m4+vfp4d16sp"),
+        usual_ram=0x2000_0000,
+    ),
+    "cortex-a9": Processor(
+        ("--target=armv7a-none-eabihf", "-mcpu=cortex-a9", "-mfpu=vfpv3-d16", "-mfloat-abi=hard"),
+        ("-target", "arm-freestanding-eabihf", "-mcpu=cortex_a9-neon-d32+vfp3d16"),
+        usual_ram=0x10_0000,
+    ),
+    "cortex-a53": Processor(
+        ("--target=aarch64-none-elf", "-mcpu=cortex-a53"),
+        ("-target", "aarch64-freestanding-none", "-mcpu=cortex_a53"),
+        usual_ram=0x4000_0000,
+    ),
+}
+"""By the names that `platform_named` takes."""
 
 
 class CrossCompiler:
@@ -84,6 +114,9 @@ class CrossCompiler:
         command = [self._zig, "ld.lld", "--gc-sections", "--error-limit=5", "-o", output, *inputs, *libraries]
         self._builder.run(command, log, what="linking the firmware")
 
+    def archive(self, output: Path, members: Sequence[Path]) -> None:
+        self._builder.run([self._zig, "ar", "qcs", output, *members], output.with_name("ar.log"), what="archiving")
+
     @cached_property
     def _configuration(self) -> str:
         return cache.digest(_CONFIGURATION / "picolibc.h")
@@ -103,7 +136,7 @@ class CrossCompiler:
             with self._builder.progress.step("Building the C library for the core"):
                 self._builder.run_all(commands, entry, what="compiling picolibc")
                 members = [file for folder in _LIBRARY for file in sorted((self._builder.scratch / folder).glob("*.o"))]
-                self._builder.run([self._zig, "ar", "qcs", "libc.a", *members], entry / "ar.log", what="archiving")
+                self.archive(entry / "libc.a", members)
 
         ingredients: cache.Ingredient = [self.command, self._configuration, _LIBRARY, _LEFT_OUT]
         return cache.ensure(cache.folder("libraries", "picolibc", ingredients), build) / "libc.a"

@@ -101,6 +101,8 @@ def _sizes(declared: dict[str, list[_Dimension]], request: Request) -> dict[str,
             if isinstance(wanted, str):
                 givers.setdefault(wanted, place)
 
+    if request.batch_of_one:
+        sizes = {shape[0]: 1 for shape in declared.values() if shape and isinstance(shape[0], str)} | sizes
     if missing := [symbol for symbol in symbols if symbol not in sizes]:
         if strangers := [name for name in request.input_shapes if name not in declared]:
             raise Invalid(f"there is no input '{printable(strangers[0])}', only {', '.join(map(printable, declared))}")

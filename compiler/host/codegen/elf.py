@@ -1,4 +1,4 @@
-"""Adds read-only data to a relocatable ELF object, for any little-endian processor of 32 or 64 bits."""
+"""Reads a relocatable ELF object and adds read-only data to it, for any little-endian processor of 32 or 64 bits."""
 
 from collections.abc import Iterator, Sequence
 from struct import Struct
@@ -8,6 +8,7 @@ Pieces = Sequence[bytes | memoryview]
 """A file's bytes, in parts that are written one after another and so never need to be joined in memory."""
 
 _PROGBITS, _SYMTAB, _ALLOC, _EXECUTABLE = 1, 2, 2, 4
+_LOCAL, _GLOBAL = 0, 1
 _SECTION_NAME = b".rodata.constants\0"
 
 
@@ -34,10 +35,14 @@ class _Section(NamedTuple):
     entry_size: int
 
 
-_HALF, _WORD, _LONG = Struct("<H"), Struct("<I"), Struct("<Q")
+_BYTE, _HALF, _WORD, _LONG = Struct("B"), Struct("<H"), Struct("<I"), Struct("<Q")
 _CLASSES = {
-    b"\x7fELF\x01\x01": _Class(Struct("<32sI12sHH"), Struct("<10I"), {"size": (8, _WORD), "section": (14, _HALF)}),
-    b"\x7fELF\x02\x01": _Class(Struct("<40sQ12sHH"), Struct("<2I4Q2I2Q"), {"size": (16, _LONG), "section": (6, _HALF)}),
+    b"\x7fELF\x01\x01": _Class(
+        Struct("<32sI12sHH"), Struct("<10I"), {"size": (8, _WORD), "info": (12, _BYTE), "section": (14, _HALF)}
+    ),
+    b"\x7fELF\x02\x01": _Class(
+        Struct("<40sQ12sHH"), Struct("<2I4Q2I2Q"), {"size": (16, _LONG), "info": (4, _BYTE), "section": (6, _HALF)}
+    ),
 }
 
 
@@ -73,6 +78,19 @@ def with_data(code: bytes, symbol: str, data: Pieces, alignment: int) -> Pieces:
 def code_bytes(code: bytes) -> int:
     """The size of an object's instructions."""
     return sum(section.size for section in _sections(code) if section.flags & _EXECUTABLE)
+
+
+def global_symbols(code: bytes) -> tuple[set[str], set[str]]:
+    """Those that an object defines, and those that it cannot be linked without."""
+    fields = _CLASSES[code[:6]].symbol_fields
+    defined, needed = set(), set()
+    for entry, name in _symbols(code, _sections(code)):
+        info, section = (form.unpack_from(code, entry + at)[0] for at, form in (fields["info"], fields["section"]))
+        if section and info >> 4 != _LOCAL:
+            defined.add(name.decode(errors="replace"))
+        elif info >> 4 == _GLOBAL:
+            needed.add(name.decode(errors="replace"))
+    return defined, needed
 
 
 def _sections(code: bytes) -> list[_Section]:

@@ -19,6 +19,7 @@ def emit_object(llvm_ir: str, signature: Signature, platform: Platform) -> bytes
         opt=3,
         reloc=platform.relocation_model,
         codemodel=platform.code_model,
+        abiname=platform.abi,
     )
     context = llvm.create_context()
     try:

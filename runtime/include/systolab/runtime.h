@@ -34,6 +34,9 @@ __attribute__((noreturn, format(printf, 1, 2))) void systolab_fail(const char *f
 /* The same with status 2, for a fault in the user's input. */
 __attribute__((noreturn, format(printf, 1, 2))) void systolab_refuse(const char *format, ...);
 
+/* Only in an exported program: the two functions above end here. A board may define it. */
+__attribute__((noreturn)) void systolab_board_fail(const char *message);
+
 /* `main` may be the user's, so devices open when they are first used, and close at exit in this order. */
 typedef enum {
   SYSTOLAB_EXIT_DRIVER, /* Finish queued work and count it. Skipped after a failure. */

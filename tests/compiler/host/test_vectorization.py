@@ -74,7 +74,7 @@ def test_keeps_every_bit(nest, element, dynamic, rng):
 
 @pytest.mark.parametrize("strip", [1, 7, 256])
 def test_any_strip_length(strip, rng, monkeypatch):
-    monkeypatch.setattr(host, "LOWER", (f"conv-vectorization{{strip-mining={strip}}}", *host.LOWER))
+    monkeypatch.setattr(host, "VECTORIZE", (f"conv-vectorization{{strip-mining={strip}}}", *host.VECTORIZE))
     source, shapes = generic(*NESTS["image"], "f32", dynamic=True)
     check(source, lambda *arrays: in_order(*NESTS["image"], *arrays), rng, shapes=shapes)
 
