@@ -62,7 +62,7 @@ generate: $(DEVELOPABLE) ## Rewrite the RTL, C and tables that follow from systo
 	$(BIN)/python -m systolab.isa.generate
 
 bench: $(DEVELOPABLE) ## Measure the figures of docs/performance.md; ONLY="tile npu" picks some
-	$(PIP) -e ".[bench]"
+	$(PIP) -e ".[bench,examples]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
 formal: $(DEVELOPABLE) ## Prove the npu's FIFOs and its burst splitter
