@@ -16,7 +16,7 @@ def fold(network: Network) -> None:
     for node in list(network.nodes):
         if is_layer(network, node) and weight_axis(network, node) is not None:
             _fold_into_weights(network, node)
-        elif is_layer(network, node) and node.op_type == "MatMul":
+        elif is_layer(network, node) and node.op_type == "MatMul" and node.input[0] != node.input[1]:
             _move_factors_after(network, node)
     for node in list(network.nodes):
         if operator(node) == "BatchNormalization":

@@ -36,7 +36,7 @@ class Network:
         self.varying = set(self.inputs)
         """The tensors that depend on the inputs' values, and not only on their sizes."""
         for node in self.nodes:
-            if node.op_type not in _READ_ONLY_SHAPES and not self.varying.isdisjoint(_reads(node)):
+            if node.op_type not in _READ_ONLY_SHAPES and not self.varying.isdisjoint(reads(node)):
                 self.varying.update(filter(None, node.output))
         self.derived = {name: value for name, value in values.items() if name not in self.varying}
         """The tensors that are computed from constants and sizes, with their values for the sample."""
@@ -48,7 +48,7 @@ class Network:
         self.readers: dict[str, list[NodeProto]] = defaultdict(list)
         """The nodes that read each tensor's values."""
         for node in self.nodes:
-            for name in dict.fromkeys(_reads(node) if node.op_type not in _READ_ONLY_SHAPES else ()):
+            for name in dict.fromkeys(reads(node) if node.op_type not in _READ_ONLY_SHAPES else ()):
                 self.readers[name].append(node)
 
     def only_reader(self, tensor: str) -> NodeProto | None:
@@ -99,7 +99,7 @@ class Network:
         needed, kept = set(self.outputs), []
         for node in reversed(self.nodes):
             if not needed.isdisjoint(node.output):
-                needed.update(_reads(node))
+                needed.update(reads(node))
                 kept.append(node)
         self.nodes = kept[::-1]
         self.index()
@@ -108,7 +108,7 @@ class Network:
         constants = {**self.constants, **(changed or {})}
         model = onnx.ModelProto()
         model.CopyFrom(self._shell)
-        graph, used = model.graph, {*self.outputs, *(name for node in self.nodes for name in _reads(node))}
+        graph, used = model.graph, {*self.outputs, *(name for node in self.nodes for name in reads(node))}
         graph.node.extend(self.nodes)
         graph.initializer.extend(numpy_helper.from_array(v, name) for name, v in constants.items() if name in used)
         inner = (name for name in self.producers if name in self.floats and name not in self.outputs)
@@ -148,10 +148,10 @@ def _copy(node: NodeProto) -> NodeProto:
     return copy
 
 
-def _reads(node: NodeProto) -> Iterator[str]:
+def reads(node: NodeProto) -> Iterator[str]:
     """The node's inputs, and the names that its subgraphs use."""
     yield from filter(None, node.input)
     for attribute in node.attribute:
         for graph in (attribute.g, *attribute.graphs):
-            yield from (name for inner in graph.node for name in _reads(inner))
+            yield from (name for inner in graph.node for name in reads(inner))
             yield from (info.name for info in graph.output)

@@ -10,6 +10,11 @@ import pytest
 import systolab
 from examples.networks.architectures import deit, random_weights
 from examples.networks.quantize import random_image
+from systolab.quantization.folding import fold
+from systolab.quantization.groups import find_groups
+from systolab.quantization.network import Network
+from systolab.quantization.session import Session
+from systolab.quantization.smoothing import smooth
 from tests.quantization.models import Graph, bert, cnn, pictures, sentence
 
 
@@ -152,6 +157,7 @@ def test_the_npu_runs_all_of_a_transformer_but_its_lookups_and_its_mask(rng, tmp
     assert cosine(*result.outputs.values(), run(path, sample)) > 0.99
 
 
+@pytest.mark.slow
 def test_the_npu_runs_all_of_a_vision_transformer(rng, tmp_path):
     path, out, sample = tmp_path / "float.onnx", tmp_path / "int8.onnx", {"image": random_image(48)}
     onnx.save(deit(32, 2, 1, random_weights, 48), path)
@@ -160,3 +166,58 @@ def test_the_npu_runs_all_of_a_vision_transformer(rng, tmp_path):
 
     assert [op.name for op in result.report.ops if op.placement == "host"] == ["QuantizeLinear", "DequantizeLinear"]
     assert cosine(result.outputs["logits"], run(path, sample)) > 0.99
+
+
+def folded(graph, tmp_path, shape, *outputs):
+    """The outputs of a graph from "x", before and after the rewrites that must not change them."""
+    path, sample = graph.save(tmp_path / "a.onnx", {"x": ("f4", shape)}, *outputs), graph.random(*shape).astype("f4")
+    network = Network(onnx.load(path), {"x": sample})
+    fold(network)
+    smooth(network, find_groups(network), lambda names: iter([Session(network.model(), names).run({"x": sample})]))
+    onnx.save(network.model(), tmp_path / "b.onnx")
+    return run(path, {"x": sample}), run(tmp_path / "b.onnx", {"x": sample})
+
+
+def squared(g):
+    x = g("Mul", "x", 0.3)
+    return g("MatMul", x, x)
+
+
+def normalized_rows(g):
+    x = g("LayerNormalization", "x", g.random(8) ** 3, g.random(8))
+    return g("Gemm", g("Reshape", x, [-1, 8]), g.random(5, 8), transB=1)
+
+
+def post_norm(g):
+    x = g("LayerNormalization", "x", g.random(8), g.random(8))
+    return g("LayerNormalization", g("Add", x, g.linear(g("Relu", g.linear(x, 8, 4)), 4, 8)), g.random(8))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda g: g.batch_norm(g.conv("x", 4, 6, "ConvTranspose"), 6),
+        lambda g: g.batch_norm(g.conv("x", 4, 2, "ConvTranspose", group=2), 4),
+        lambda g: g.batch_norm(g.linear("x", 8, 4), 4),
+        lambda g: g("Sub", g.random(6, 1, 1), g("Div", g.conv("x", 4, 6), 2 + g.random(6, 1, 1) ** 2)),
+        lambda g: g("Add", g.conv("x", 4, 8), g.random(8)),
+        lambda g: g("Div", 2.0, g("Add", g.linear("x", 8, 8), 100.0)),
+        lambda g: g("MatMul", g("Mul", 0.3, "x"), g("Transpose", g("Div", "x", 7.0), perm=[0, 1, 3, 2])),
+        squared,
+        normalized_rows,
+        post_norm,
+    ],
+)
+def test_the_rewrites_keep_the_float_results_and_the_result_can_be_quantized(rng, tmp_path, build):
+    g = Graph(rng)
+    before, after = folded(g, tmp_path, [1, 4, 8, 8], build(g))
+    np.testing.assert_allclose(after, before, atol=1e-4 * np.abs(before).max())
+    assert systolab.quantize(tmp_path / "a.onnx", g.random(2, 4, 8, 8).astype("f4")).outputs[0].cosine > 0.98
+
+
+def test_an_output_may_feed_a_later_layer(rng, tmp_path):
+    g = Graph(rng)
+    features = g.linear("x", 8, 8)
+    path = g.save(tmp_path / "float.onnx", {"x": ("f4", [4, 8])}, features, g.linear(features, 8, 8), "x")
+    result = systolab.quantize(path, g.random(4, 8).astype("f4"))
+    assert [output.cosine > 0.99 for output in result.outputs] == [True] * 3

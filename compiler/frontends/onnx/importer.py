@@ -25,6 +25,10 @@ _FLOAT_MODEL = (
     "This model computes in floats, so all of it runs on the host. To use the accelerator, quantize it to int8: "
     "`systolab quantize MODEL.onnx -i SAMPLE.npz -o INT8.onnx`; docs/quantize.md explains it."
 )
+_DYNAMIC_MODEL = (
+    "This model finds its scales as it runs, so the host computes in floats between its layers. To keep that work on "
+    "the npu, quantize the float model with `systolab quantize`; docs/quantize.md explains it."
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,9 @@ def import_graph(graph: Graph, path: Path, request: Request, refusals: Refusals,
     signature = Signature(ENTRY, ports[: len(graph.inputs)], ports[len(graph.inputs) :])
     multiplies = any(node.op in ("Conv", "ConvTranspose", "MatMul") for node in graph.nodes)
     is_float_model = multiplies and not any(map(is_layer, graph.nodes))
-    return Imported(emitted.module, signature, (float_notice,) if is_float_model else ())
+    is_dynamic = any(node.op == Own.RANGE for node in graph.nodes) and any(map(is_layer, graph.nodes))
+    notices = (float_notice,) if is_float_model else (_DYNAMIC_MODEL,) if is_dynamic else ()
+    return Imported(emitted.module, signature, notices)
 
 
 def read_graph(path: Path, request: Request) -> Graph:

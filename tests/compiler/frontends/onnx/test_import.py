@@ -124,6 +124,20 @@ def test_a_float_model_runs_on_the_host_with_a_hint(tmp_path):
     assert imported(two_layers().save(tmp_path))[1] == ()
 
 
+def test_a_dynamically_quantized_model_gets_a_hint_too(tmp_path):
+    model = Model()
+    model.output(
+        model.node(
+            "DynamicQuantizeMatMul",
+            model.input([3, 8]),
+            np.ones((8, 4), np.int8),
+            np.float32(0.1),
+            domain="com.microsoft",
+        )
+    )
+    assert "finds its scales as it runs" in imported(model.save(tmp_path))[1][0]
+
+
 @pytest.mark.parametrize(
     ("weights", "reason"),
     [
