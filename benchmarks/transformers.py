@@ -21,10 +21,11 @@ _ROW = "{:11}{:7}{:>15}{:>12}{:>13}{:>12}{:>8}  {}"
 
 
 def measure(name: str, path: Path, inputs: list[np.ndarray], targets: list[str]) -> None:
-    """Each run is checked against the cpu backend."""
+    """Each run is checked against the cpu backend. The soc's core has no floats, so there the caller converts."""
     for target in targets:
-        report = systolab.compile(path, target, example_inputs=inputs).run(inputs, check=True).report
-        predicted = systolab.estimate(path, target, example_inputs=inputs).predicted_cycles
+        options = {"example_inputs": inputs, "byte_io": target == "soc"}
+        report = systolab.compile(path, target, **options).run(inputs, check=True).report
+        predicted = systolab.estimate(path, target, **options).predicted_cycles
         figures = f"{report.macs.accelerator:,}", f"{report.cycles:,}", f"{report.utilization:.1%}", f"{predicted:,}"
         kinds = Counter(op.name for op in report.ops if op.placement == "host")
         on_host = ", ".join(f"{count} {kind}" for kind, count in kinds.items())

@@ -126,15 +126,8 @@ def test_a_float_model_runs_on_the_host_with_a_hint(tmp_path):
 
 def test_a_dynamically_quantized_model_gets_a_hint_too(tmp_path):
     model = Model()
-    model.output(
-        model.node(
-            "DynamicQuantizeMatMul",
-            model.input([3, 8]),
-            np.ones((8, 4), np.int8),
-            np.float32(0.1),
-            domain="com.microsoft",
-        )
-    )
+    operands = model.input([3, 8]), np.ones((8, 4), np.int8), np.array(0.1, np.float32)
+    model.output(model.node("com.microsoft.DynamicQuantizeMatMul", *operands))
     assert "finds its scales as it runs" in imported(model.save(tmp_path))[1][0]
 
 
