@@ -14,7 +14,7 @@ from systolab.compiler.estimate.host_cost import COPIES_OPERAND, COPIES_RESULT, 
 from systolab.compiler.estimate.predictor import DriverWork
 from systolab.compiler.ir.bindings import ir
 from systolab.compiler.ir.indexing import loops_in
-from systolab.compiler.ir.query import body, element_type, find
+from systolab.compiler.ir.query import body, element_type, find, producer
 from systolab.compiler.ir.structured import Structured
 
 _LOOP = 13.0
@@ -144,7 +144,9 @@ def _step_cycles(op: ir.OpView) -> float:
     name = op.operation.name
     dialect, _, operation = name.partition(".")
     if name in SCALAR_ACCESSES:
-        return _ACCESS + _LOOP / 2
+        # A read along a nest's own index, as in an embedding's row, needs no address worked out anew.
+        is_in_order = name == "tensor.extract" and producer(op.operands[-1], "linalg.index") is not None
+        return _ACCESS if is_in_order else _ACCESS + _LOOP / 2
     if name in FREE or dialect not in ("arith", "math", "complex", "vector"):
         return 0
     kinds = [element_type(value) for value in (*op.operands, *op.results)]
