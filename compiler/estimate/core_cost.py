@@ -112,6 +112,7 @@ class CoreCosts(HostCosts):
             is_word = isinstance(kind, ir.IntegerType) and kind.width <= 32
             spills = _SPILLS if isinstance(kind, ir.FloatType) else _ACCESS
             loops, work = _blocked(nest, sizes), _BLOCKED_INTEGER_MAC if is_word else steps + spills
+            read = [position for position in read if position < len(nest.inputs)]
         elif loops:
             work += _LOOP / loops[-1][1]
         streams = [_stream(nest, position, facts) for position in read]
