@@ -13,7 +13,7 @@ from systolab.compiler.offload import Offload
 from systolab.compiler.pipeline import Placed
 from systolab.compiler.placement.pinning import Pins, pinning
 from systolab.compiler.placement.report_rows import Row
-from systolab.errors import InputError
+from systolab.errors import InputError, InternalError
 from systolab.target import Target
 
 
@@ -43,7 +43,7 @@ class Trial:
         """The rows, with their predicted seconds if those hold for any inputs. A native host is never timed."""
         try:
             forecast = replace(self, examples=()).predict(program.placed_in(compiled.stages, compiled.rows))
-        except InputError:  # Such as a check that will fail. The run says so.
+        except (InputError, InternalError):  # The program can run all the same, and `estimate` gives the cause.
             return compiled.rows
         predictions = zip(compiled.rows, predicted_rows(forecast), strict=True)
         return tuple(
