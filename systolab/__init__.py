@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from systolab.errors import CheckError, InputError, InternalError, RunError, SynthesisError, SystolabError, ToolError
 
 if TYPE_CHECKING:
+    from systolab.api.boards import build_board
     from systolab.api.compiling import compile, load
     from systolab.api.estimating import estimate
     from systolab.api.exporting import export
@@ -30,6 +31,7 @@ __all__ = [
     "SystolabError",
     "ToolError",
     "Waves",
+    "build_board",
     "compile",
     "estimate",
     "export",
@@ -46,6 +48,7 @@ _HOMES = {
     "Result": "api.program",
     "SynthesisReport": "synth.report",
     "Waves": "executable",
+    "build_board": "api.boards",
     "compile": "api.compiling",
     "estimate": "api.estimating",
     "export": "api.exporting",

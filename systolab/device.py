@@ -9,8 +9,11 @@ from typing import Literal
 
 from systolab.errors import InputError
 
-Backend = Literal["verilator", "cocotb", "model", "cpu"]
+Backend = Literal["verilator", "cocotb", "model", "cpu", "board"]
 """Each is the name of a file in `systolab/executable/backends`."""
+
+SIMULATED_PORT = "sim"
+"""The port at which the `board` backend finds a simulation of the board."""
 
 RUNTIME = Path(__file__).with_name("runtime").resolve()
 SIM = Path(__file__).with_name("sim").resolve()
@@ -64,6 +67,13 @@ class Core:
     """Macros for `driver`."""
     documents: tuple[Path, ...] = ()
     """Whatever else an integrator needs, such as the register map's source."""
+    shell: tuple[Path, ...] = ()
+    """On a board, the Verilog (.v) around `rtl` that has the FPGA's pins and primitives, and the files that it reads.
+    The first file is named after the top module."""
+
+    @property
+    def top(self) -> str:
+        return self.shell[0].stem if self.shell else self.rtl.top
 
 
 @dataclass(frozen=True)
@@ -98,6 +108,8 @@ class Device:
     """Folders of headers, beyond those that the sources are in."""
     settings: Mapping[str, int] = field(default_factory=dict)
     """Values that change without a new simulator: `systolab_setting("name")` in C, `+name=value` in RTL."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Texts for a run: `systolab_link_variable("name")` in C."""
 
     def __post_init__(self) -> None:
         for name in (self.name, *self.settings):
@@ -118,3 +130,5 @@ class Chip:
     drivers: tuple[Path, ...]
     """The accelerators' freestanding C sources, which become part of the firmware."""
     memory_bytes: int
+    has_boot_rom: bool = False
+    """Whether the firmware's requests reach the launcher through a board's boot ROM."""

@@ -10,7 +10,9 @@ from systolab.accelerators import chip_for
 from systolab.accelerators.base import Accelerator
 from systolab.accelerators.choice import block_for
 from systolab.api.blocks import STARTER
-from systolab.device import Chip, Design, Device, rtl_files
+from systolab.boards import device as board
+from systolab.boards.design import BoardTarget
+from systolab.device import SIMULATED_PORT, Chip, Design, Device, rtl_files
 from systolab.executable.backends import NAMES, backend_named
 from systolab.executable.backends.cocotb import bench_units
 from systolab.executable.firmware import firmware_units
@@ -53,6 +55,7 @@ def designs() -> Iterator[Design]:
     for target in NpuTarget(dim=2, bus_bits=512), NpuTarget(dim=4, depthwise_unit=False):
         yield npu.design(target)
     yield from (block.core().rtl for block in blocks())
+    yield board.bench(BoardTarget.for_board("ulx3s"), SILENT)
     for device in devices():
         yield from (device.rtl, device.bench)
 
@@ -63,9 +66,13 @@ def units(builder: Builder) -> Iterator[Unit]:
     yield from support_units()
     yield runtime_unit(GENERIC_MAIN)
     yield from firmware_units(CrossCompiler(builder, RV32IM), chip(), has_main=False)
+    for port in (None, SIMULATED_PORT):
+        launcher = board.chip(BoardTarget.for_board("ulx3s"), port, SILENT).device
+        parts = backend_named("board").device_parts(builder, launcher, waves=False)
+        yield from (unit for unit in parts.units if "-w" not in unit.flags)
     for index, device in enumerate(devices()):
         for backend in map(backend_named, NAMES):
-            if backend.code_version == "reference":
+            if backend.code_version == "reference" or backend.needs_port:
                 continue
             parts = backend.device_parts(builder, device, waves=index == 0)
             yield from (unit for unit in parts.units if "-w" not in unit.flags)

@@ -13,6 +13,8 @@ module soc
     parameter int unsigned BURSTS_QUEUED       = 32,
     parameter int unsigned CHUNKS_QUEUED       = 16,
     parameter int unsigned UNITS               = '1,  // a bit for each optional unit: see npu_isa_pkg
+    parameter logic [31:0] BOOT_ADDRESS        = RESET_VECTOR,
+    parameter bit          HAS_IO              = 0,   // whether anything answers on the I/O port
     parameter bit          GATES_CLOCKS        = 1    // whether the sleeping core's clock stops, and the idle npu's
 ) (
     input  logic       clk_i,
@@ -21,6 +23,12 @@ module soc
     output logic [2:0] activity_o,  // the npu's
     output trace_t     trace_o,
     output fault_t     fault_o,
+
+    // The second register window, for a board's devices. `io_o` is steady from the cycle before `io_valid_o`, which
+    // lasts one cycle, and a read takes `io_data_i` in the cycle after.
+    output logic        io_valid_o,
+    output access_t     io_o,
+    input  logic [31:0] io_data_i,
 
     output logic                  m_axi_awvalid, m_axi_wvalid, m_axi_arvalid, m_axi_wlast,
     input  logic                  m_axi_awready, m_axi_wready, m_axi_bvalid, m_axi_arready, m_axi_rvalid, m_axi_rlast,
@@ -34,7 +42,7 @@ module soc
   localparam int unsigned BUS_BYTES = BUS_BITS / 8;
   localparam int unsigned NPU_READER = 2, READERS = 3;
   localparam int unsigned NPU_WRITER = 1, WRITERS = 2;
-  localparam int unsigned NPU_WINDOW = 0, WINDOWS = 1;
+  localparam int unsigned NPU_WINDOW = 0, IO_WINDOW = 1, WINDOWS = 2;
 
   // ---- Main memory ----
 
@@ -69,13 +77,24 @@ module soc
       .r_data_i(lite_r_data)
   );
 
+  logic io_wrote_q, io_read_q;
+
+  always_ff @(posedge clk_i) {io_wrote_q, io_read_q} <= {lite_aw_valid[IO_WINDOW], lite_ar_valid[IO_WINDOW]};
+
+  assign io_valid_o = lite_aw_valid[IO_WINDOW] || lite_ar_valid[IO_WINDOW];
+  assign io_o       = register;
+  assign {lite_aw_ready[IO_WINDOW], lite_w_ready[IO_WINDOW], lite_ar_ready[IO_WINDOW]} = '1;
+  assign {lite_b_valid[IO_WINDOW], lite_r_valid[IO_WINDOW]}   = {io_wrote_q, io_read_q};
+  assign {lite_b_failed[IO_WINDOW], lite_r_failed[IO_WINDOW]} = {2{!HAS_IO}};
+  assign lite_r_data[IO_WINDOW] = io_data_i;
+
   // ---- The core ----
 
   logic irq;
 
   assign w_last[0] = 1'b1;
 
-  soc_core #(.BUS_BYTES(BUS_BYTES), .GATES_CLOCKS(GATES_CLOCKS)) i_core (
+  soc_core #(.BUS_BYTES(BUS_BYTES), .BOOT_ADDRESS(BOOT_ADDRESS), .GATES_CLOCKS(GATES_CLOCKS)) i_core (
       .clk_i, .rst_ni, .irq_i(irq), .asleep_o, .trace_o, .fault_o,
       .register_valid_o(register_valid), .register_o(register),
       .register_ack_i(register_ack), .register_failed_i(register_failed), .register_data_i(register_data),
@@ -134,5 +153,5 @@ module soc
   assign lite_r_failed[NPU_WINDOW] = npu_rresp[1];
 
   logic unused;
-  assign unused = ^{npu_bresp[0], npu_rresp[0], register.address[11:8]};
+  assign unused = ^{npu_bresp[0], npu_rresp[0], lite_w_valid[IO_WINDOW]};
 endmodule

@@ -7,6 +7,7 @@ module soc_core
   import soc_pkg::*;
 #(
     parameter int unsigned BUS_BYTES    = 16,
+    parameter logic [31:0] BOOT_ADDRESS = RESET_VECTOR,
     parameter bit          GATES_CLOCKS = 1
 ) (
     input  logic   clk_i,
@@ -43,7 +44,7 @@ module soc_core
 
   /* verilator lint_off PINCONNECTEMPTY */  // The bridge needs no hint of a burst, and STB implies CYC.
   VexRiscv i_cpu (
-      .clk, .reset(!rst_ni), .externalResetVector(RESET_VECTOR),
+      .clk, .reset(!rst_ni), .externalResetVector(BOOT_ADDRESS),
       .timerInterrupt(1'b0), .softwareInterrupt(1'b0), .externalInterruptArray(32'(irq_i)),
       .iBusWishbone_STB(fetches), .iBusWishbone_ADR(fetch_address[31:2]),
       .iBusWishbone_ACK(fetch_ack), .iBusWishbone_DAT_MISO(fetch_data), .iBusWishbone_ERR(1'b0),

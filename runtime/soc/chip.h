@@ -13,6 +13,9 @@
 #define SOC_SLEEP UINT32_C(0xf0000000)
 #define SOC_FENCE UINT32_C(0xf0000004)
 
+/* On a board, the firmware calls the boot ROM here after each request, and the ROM returns once that is answered. */
+#define SOC_ROM_SERVE UINT32_C(0x10000004)
+
 /* The trace port has a word for each channel. Writing one takes a cycle, and whatever listens notes the time. */
 #define SOC_TRACE UINT32_C(0xf0000000)
 

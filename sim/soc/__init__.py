@@ -1,5 +1,7 @@
 """The whole chip as a device. Its driver is the launcher, which loads the firmware and serves its requests."""
 
+from pathlib import Path
+
 from systolab.device import RUNTIME, SIM, Chip, Design, Device, rtl_files
 from systolab.progress import Progress
 from systolab.sim import npu
@@ -8,11 +10,16 @@ from systolab.toolchain.packages import VEXRISCV
 from systolab.toolchain.tools import fetch
 
 
+def sources(target: NpuTarget, progress: Progress) -> tuple[Path, ...]:
+    """The synthesizable chip: the npu, what joins it to the core, and the core."""
+    core = fetch(VEXRISCV, progress) / "pythondata_cpu_vexriscv" / "verilog" / "VexRiscv_Full.v"
+    return *npu.design(target).files, *rtl_files("soc"), core
+
+
 def chip(target: NpuTarget, progress: Progress) -> Chip:
     accelerator, here, runtime = npu.design(target), SIM / "soc", RUNTIME / "soc"
-    core = fetch(VEXRISCV, progress) / "pythondata_cpu_vexriscv" / "verilog" / "VexRiscv_Full.v"
     memory = SIM / "npu" / "npu_memory.sv"
-    system = (here / "vexriscv.vlt", *accelerator.files, *rtl_files("soc"), core, memory, here / "soc_system.sv")
+    system = (here / "vexriscv.vlt", *sources(target, progress), memory, here / "soc_system.sv")
     dpi = (here / "memory.cpp", here / "monitor.cpp", SIM / "activity.cpp")
     device = Device(
         name="soc",

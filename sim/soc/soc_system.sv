@@ -27,10 +27,12 @@ module soc_system
   trace_t trace;
   fault_t fault;
 
+  /* verilator lint_off PINCONNECTEMPTY */  // Nothing is on the I/O port.
   soc #(
       .DIM(DIM), .SCRATCHPAD_KIB(SCRATCHPAD_KIB), .ACCUMULATOR_KIB(ACCUMULATOR_KIB), .BUS_BITS(BUS_BITS),
       .COMMANDS_PREFETCHED(COMMANDS_PREFETCHED), .BURSTS_QUEUED(BURSTS_QUEUED), .CHUNKS_QUEUED(CHUNKS_QUEUED), .UNITS(UNITS)
-  ) i_soc (.asleep_o(asleep), .activity_o(activity), .trace_o(trace), .fault_o(fault), .*);
+  ) i_soc (.asleep_o(asleep), .activity_o(activity), .trace_o(trace), .fault_o(fault), .io_valid_o(), .io_o(), .io_data_i('0), .*);
+  /* verilator lint_on PINCONNECTEMPTY */
 
   npu_memory #(.BUS_BITS(BUS_BITS)) i_memory (.m_axi_bready(1'b1), .m_axi_rready(1'b1), .*);
 

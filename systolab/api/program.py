@@ -19,9 +19,10 @@ from systolab.api.rtl import identify_rtl
 from systolab.api.runner import Runner
 from systolab.api.source import split
 from systolab.arrays import Array, binding
-from systolab.device import Backend
+from systolab.device import SIMULATED_PORT, Backend
 from systolab.errors import InputError
 from systolab.executable import OpCounters, Waves
+from systolab.executable.backends import backend_named
 from systolab.executable.timeline import DeviceTimeline
 from systolab.progress import Progress
 from systolab.report import Report
@@ -116,15 +117,19 @@ class Program:
         check_with: OracleName | None = None,
         steps: int | None = None,
         advise: bool = False,
+        port: str | os.PathLike[str] | None = None,
     ) -> Result:
         """Run once, on inputs that are random from `seed` if none are given. They are not changed.
 
         With `check`, a result that differs from the `cpu` backend's raises `CheckError`. With `check_with`, so does
         one that differs from that runtime's by more steps of quantization than are documented, or than `steps`.
         With `advise`, neighbouring targets and flags are estimated, for the report's `advice`.
+        The backend `board` needs a `port`: the board's serial device, or `"sim"` for its simulation.
         """
         backend = backend or self._backend
         checked_choice("backend", backend, get_args(Backend))
+        port = None if port is None else os.fspath(port)
+        _check_port(backend, port, has_waves=waves is not None)
         if waves is not None:
             waves = waves if isinstance(waves, Waves) else Waves(waves)
             waves.check(backend)
@@ -137,7 +142,7 @@ class Program:
                 raise InputError(f"this program's C driver keeps its own outputs, so there are none for {check_with}")
             oracle_for(check_with, self._source)
         arrays = self._arrays(inputs, seed)
-        run = self._runner.run(arrays, backend, waves)
+        run = self._runner.run(arrays, backend, waves, port)
         if check:
             check_run(self._code, self._runner, run, arrays, backend, rtol, self._progress)
         compared = None
@@ -208,6 +213,16 @@ class Program:
             checked=checked,
             checked_with=checked_with,
         )
+
+
+def _check_port(backend: Backend, port: str | None, *, has_waves: bool) -> None:
+    if not backend_named(backend).needs_port:
+        if port is not None:
+            raise InputError(f"a port is for the backend 'board', and this run is on '{backend}'")
+    elif not port:
+        raise InputError("the backend 'board' needs a port: give --port DEVICE, such as /dev/ttyUSB0, or --port sim")
+    elif has_waves and port != SIMULATED_PORT:
+        raise InputError("waves: a real board records none; use --port sim")
 
 
 def checked_choice(what: str, value: object, choices: Sequence[str]) -> None:

@@ -14,7 +14,7 @@ from systolab.api.header import HEADER_NAME, c_header
 from systolab.api.rtl import identify_rtl
 from systolab.arrays import Array, Arrays, exchange
 from systolab.compiler.ir.symbols import wrapper_name
-from systolab.device import Backend, Device
+from systolab.device import SIMULATED_PORT, Backend, Chip, Device
 from systolab.executable import Outcome, Waves, firmware
 from systolab.executable.backends import backend_named
 from systolab.executable.units import GENERIC_MAIN
@@ -43,19 +43,19 @@ class Runner:
         self._scratch = ScratchFolder()
         self._folder = self._scratch.path
 
-    def executable(self, backend: Backend, *, waves: bool = False) -> Path:
-        folder = self._folder / f"{backend}{'-waves' * waves}"
+    def executable(self, backend: Backend, *, waves: bool = False, port: str | None = None) -> Path:
+        folder = self._folder / f"{backend}{'-waves' * waves}{'-simulated' * (port == SIMULATED_PORT)}"
         with self._linking:
             if not (folder / "program").exists():
                 folder.mkdir(exist_ok=True)
                 if backend_named(backend).links_rtl:
-                    self._linked_rtl[folder] = identify_rtl(self._devices(backend))
-                self._link(folder, backend, waves)
+                    self._linked_rtl[folder] = identify_rtl(self._devices(backend, port))
+                self._link(folder, backend, waves, port)
         return folder / "program"
 
-    def run(self, inputs: Arrays, backend: Backend, waves: Waves | None = None) -> Run:
+    def run(self, inputs: Arrays, backend: Backend, waves: Waves | None = None, port: str | None = None) -> Run:
         started = time.perf_counter()
-        program = self.executable(backend, waves=waves is not None)
+        program = self.executable(backend, waves=waves is not None, port=port)
         link_seconds = time.perf_counter() - started
         rtl = self._rtl(backend, program)
         signature, rows = self._code.signature, self._code.for_backend(backend).rows
@@ -76,7 +76,7 @@ class Runner:
                 outcome = executable.execute(
                     program,
                     arguments,
-                    self._devices(backend),
+                    self._devices(backend, port),
                     backend,
                     waves=waves,
                     progress=self._progress,
@@ -86,13 +86,13 @@ class Runner:
             outputs = {} if self._code.driver else exchange.read_outputs(returned, signature)
         return Run(outputs, outcome, link_seconds + outcome.build_seconds, rtl)
 
-    def _link(self, folder: Path, backend: Backend, waves: bool) -> None:
+    def _link(self, folder: Path, backend: Backend, waves: bool, port: str | None) -> None:
         driver = self._code.driver
         with (folder / "program.o").open("wb") as file:
             file.writelines(self._code.for_backend(backend).data)
         (folder / HEADER_NAME).write_text(c_header(self._code.signature))
         if self.runs_as_firmware(backend):
-            self._link_launcher(folder, backend, waves)
+            self._link_launcher(folder, backend, waves, self._chip(backend, port))
             return
         executable.link(
             folder / "program",
@@ -105,8 +105,8 @@ class Runner:
             progress=self._progress,
         )
 
-    def _link_launcher(self, folder: Path, backend: Backend, waves: bool) -> None:
-        driver, chip = self._code.driver, chip_for(self._code.target, self._progress)
+    def _link_launcher(self, folder: Path, backend: Backend, waves: bool, chip: Chip) -> None:
+        driver = self._code.driver
         job = firmware.FirmwareJob(
             folder / f"program{firmware.SUFFIX}",
             [folder / "program.o"],
@@ -121,7 +121,16 @@ class Runner:
 
     def runs_as_firmware(self, backend: Backend) -> bool:
         """If so, the executable is a launcher, and the program lies beside it."""
-        return self._code.target.host.is_simulated and backend_named(backend).simulates_rtl
+        chosen = backend_named(backend)
+        return chosen.needs_port or (self._code.target.host.is_simulated and chosen.simulates_rtl)
+
+    def _chip(self, backend: Backend, port: str | None) -> Chip:
+        if not backend_named(backend).needs_port:
+            return chip_for(self._code.target, self._progress)
+        from systolab.boards.design import BoardTarget
+        from systolab.boards.device import chip
+
+        return chip(BoardTarget.of(self._code.target), port, self._progress)
 
     def _rtl(self, backend: Backend, program: Path) -> dict[str, Rtl]:
         """The RTL that a run simulates. Unless it is linked in, it follows the sources from run to run."""
@@ -129,10 +138,10 @@ class Runner:
             return self._linked_rtl[program.parent]
         return identify_rtl(self._devices(backend) if backend_named(backend).simulates_rtl else ())
 
-    def _devices(self, backend: Backend) -> Sequence[Device]:
+    def _devices(self, backend: Backend, port: str | None = None) -> Sequence[Device]:
         """Those that the code uses, so that a program that offloads nothing builds no simulator."""
         if self.runs_as_firmware(backend):
-            return [chip_for(self._code.target, self._progress).device]
+            return [self._chip(backend, port).device]
         used = {row.accelerator for row in self._code.for_backend(backend).rows}
         devices = [each.device() for each in self._code.accelerators_of(backend_named(backend).code_version)]
         return [device for device in devices if device.name in used or self._code.driver]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from systolab.cli import doctor, estimate, export, ip, quantize, report, run, sweep, synth
+from systolab.cli import board, doctor, estimate, export, ip, quantize, report, run, sweep, synth
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -21,6 +21,7 @@ app.command("sweep")(sweep.sweep)
 app.command("report")(report.report)
 app.command("synth")(synth.synth)
 app.command("export")(export.export)
+app.command("board")(board.board)
 app.add_typer(ip.app, name="ip")
 app.command("doctor")(doctor.doctor)
 

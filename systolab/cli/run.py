@@ -27,6 +27,9 @@ def run(
     inputs: options.Inputs = None,
     output: Annotated[Path | None, Option("-o", "--output", metavar="FILE.npz", help="Write the outputs here.")] = None,
     backend: options.BackendName = None,
+    port: Annotated[
+        str | None, Option(metavar="DEVICE|sim", help="For --backend board: its serial port, or its simulation.")
+    ] = None,
     check: Annotated[bool, Option("--check", help="Compare the results with the cpu backend's.")] = False,
     check_with: Annotated[
         OracleName | None, Option("--check-with", help="Compare the results with another runtime's.")
@@ -93,6 +96,8 @@ def run(
         raise InputError("this program's C driver keeps its own outputs, so there are none for -o")
     if trace is not None and not backend_named(compiled.backend).simulates_rtl:
         raise InputError(f"--trace needs the RTL, and the {compiled.backend} backend has no clock")
+    if trace is not None and backend_named(compiled.backend).needs_port:
+        raise InputError("--trace needs a timeline, and a board records none; use --backend verilator")
 
     with files.together(despite=(CheckError,)):  # The waves of a wrong result are worth keeping.
         result = compiled.run(
@@ -104,6 +109,7 @@ def run(
             check_with=check_with,
             steps=steps,
             advise=advise or options.names_page(report, page),
+            port=port,
         )
         if output is not None:
             terminal.warn_of_suffix(output, "NumPy's .npz", ".npz")

@@ -75,12 +75,13 @@ def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[
         CORE / "lifetime.c",
     ]
     includes = (INCLUDE, CORE, RUNTIME / "soc", *dict.fromkeys(source.parent for source in chip.drivers))
+    defines = ["-DSOC_HAS_BOOT_ROM"] * chip.has_boot_rom
 
     def flags(source: Path) -> tuple[str, ...]:
         """The drivers are inlined into each other. The C library's own loops must not become calls of that library."""
         if source in (*chip.drivers, _SOURCES / "board.c"):
             return "-O2", "-flto", "-DNPU_IS_COHERENT=1"
-        return ("-O2", "-ffreestanding") if source.parent == _SOURCES else ("-O2",)
+        return ("-O2", "-ffreestanding", *defines) if source.parent == _SOURCES else ("-O2",)
 
     return [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]
 

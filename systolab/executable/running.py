@@ -84,7 +84,9 @@ def _environment(job: RunJob, simulators: Sequence[Simulator], folder: Path) -> 
     """The environment variables that the program and the simulators share."""
     variables = {name: value for name, value in os.environ.items() if name != "SYSTOLAB_COUNTERS"}
     for device in job.devices:
-        variables |= {device.variable(name): str(value) for name, value in device.settings.items()}
+        variables |= {
+            device.variable(name): str(value) for name, value in {**device.settings, **device.variables}.items()
+        }
         variables[device.variable("activity")] = str(activity_file(device, folder))
     for device in (simulator.device for simulator in simulators):
         variables[device.variable("shared_memory")] = str(folder / f"{device.name}.memory")

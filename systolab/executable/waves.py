@@ -44,7 +44,9 @@ class Waves:
     def check(self, backend: Backend) -> None:
         """Refuse now what would fail after the run."""
         if not backend_named(backend).simulates_rtl:
-            choices = " or ".join(name for name in NAMES if backend_named(name).simulates_rtl)
+            choices = " or ".join(
+                each.name for each in map(backend_named, NAMES) if each.simulates_rtl and not each.needs_port
+            )
             raise InputError(f"waves: the backend {backend} simulates no RTL; use {choices}")
         if self.path.is_dir():
             raise InputError(f"{self.path}: is a folder")

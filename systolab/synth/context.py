@@ -1,10 +1,11 @@
-"""Prepares an ECP5 netlist for place and route out of context, since its buses have more wires than a part has pins.
+"""Prepares an ECP5 netlist for place and route, with a board's pins or out of context.
 
-Each bit of each port gets a flip-flop in place of a pin, as it would have inside a larger design, and only the clock
-keeps its pin. This happens after synthesis, and nextpnr removes no logic, so what is placed is what was counted.
+An accelerator's buses have more wires than a part has pins. So out of context each bit of each port gets a flip-flop
+in place of a pin, as it would have inside a larger design, and only the clock keeps its pin. This happens after
+synthesis, and nextpnr removes no logic, so what is placed is what was counted.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
 from systolab.errors import SynthesisError
@@ -18,13 +19,26 @@ def without_pins(netlist: Netlist, clock: str, sites: Mapping[str, object]) -> d
     """The JSON for nextpnr, in which every cell is named after its owner, and those in `sites` are fixed there."""
     if clock not in netlist.ports:
         raise SynthesisError(f"{netlist.top} has no port {clock} to take its clock from")
-    fixed = {name: {"BEL": str(site)} for name, site in sites.items()}
+    return _design(netlist, [clock], sites, _port_registers(netlist, clock))
+
+
+def with_pins(netlist: Netlist, sites: Mapping[str, object]) -> dict[str, object]:
+    """The same for a board's top level, whose ports are pins."""
+    return _design(netlist, netlist.ports, sites, ())
+
+
+def _design(
+    netlist: Netlist, pins: Iterable[str], sites: Mapping[str, object], added: Iterable[tuple[str, dict[str, object]]]
+) -> dict[str, object]:
+    # A PLL's loop filter is set by attributes.
+    attributes = {c.name: c.fields["attributes"] | {"src": ""} for c in netlist.cells if c.type == "EHXPLLL"}
+    attributes |= {name: {"BEL": str(site)} for name, site in sites.items()}
     cells: list[tuple[str, dict[str, object]]]
-    cells = [(netlist.owners[c.name], c.fields | {"attributes": fixed.get(c.name, {})}) for c in netlist.cells]
-    cells += _port_registers(netlist, clock)
+    cells = [(netlist.owners[c.name], c.fields | {"attributes": attributes.get(c.name, {})}) for c in netlist.cells]
+    cells += added
     module = {
         "attributes": {"top": 1},
-        "ports": {clock: netlist.ports[clock]},
+        "ports": {name: netlist.ports[name] for name in pins},
         "cells": {f"{owner}{_SEPARATOR}{index}": fields for index, (owner, fields) in enumerate(cells)},
         "netnames": {f"{name}{_SEPARATOR}": {"bits": [net]} for net, name in netlist.net_names.items()},
     }

@@ -11,7 +11,13 @@ from systolab.synth.report import Area, Shortage, SynthesisReport, Timing
 
 
 def implement(
-    core: Core, family_name: str = "ecp5", *, pnr: bool = False, speed_grade: int = 6, progress: Progress = SILENT
+    core: Core,
+    family_name: str = "ecp5",
+    *,
+    pnr: bool = False,
+    speed_grade: int = 6,
+    pinout: nextpnr.Pinout | None = None,
+    progress: Progress = SILENT,
 ) -> SynthesisReport:
     family = families.FAMILIES.get(family_name)
     if family is None:
@@ -28,12 +34,12 @@ def implement(
     if pnr:
         if shortages:
             raise SynthesisError(f"{core.name} does not fit the {family.part}: {'; '.join(map(str, shortages))}")
-        placed = nextpnr.place_and_route(core, synthesized, speed_grade, progress)
+        placed = nextpnr.place_and_route(core, synthesized, speed_grade, progress, pinout)
         timing = nextpnr.timing(placed, speed_grade)
         used = used.model_copy(update={"modules": area.with_delays(used.modules, nextpnr.arrivals(placed))})
     return SynthesisReport(
         name=core.name,
-        top=core.rtl.top,
+        top=core.top,
         parameters=dict(core.rtl.parameters),
         family=family.name,
         part=family.part,
@@ -49,7 +55,7 @@ def _area(core: Core, family: families.Family, synthesized: Path) -> Area:
     """Counts the netlist's resources. The result is cached, since a large netlist takes seconds to read."""
 
     def build(entry: Path) -> None:
-        measured = area.measure(netlist.Netlist(synthesized / yosys.NETLIST, core.rtl.top), family)
+        measured = area.measure(netlist.Netlist(synthesized / yosys.NETLIST, core.top), family)
         (entry / "area.json").write_text(measured.model_dump_json())
 
     code = [Path(str(module.__file__)) for module in (area, families, netlist, report)]

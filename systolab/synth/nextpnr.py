@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from typing import NotRequired, TypedDict
@@ -16,10 +17,11 @@ from systolab.synth.running import run_watched
 
 SPEED_GRADES = (6, 7, 8)
 REPORT = "report.json"
+CONFIGURATION = "design.config"
 _DESIGN = "design.json"
 
 # The goal only has to be near what designs reach: the placer weighs paths against the slowest, not against it.
-_FLAGS = ("--85k", "--package", "CABGA381", "--seed", "1", "--freq", "100", "--timing-allow-fail")
+_PACKAGE, _GOAL_MHZ = "CABGA381", 100.0
 # The default placer leaves the npu a third more wire, which is more than the router finds room for.
 _PLACER = ("--placer", "static")
 _MILESTONES = {
@@ -28,6 +30,17 @@ _MILESTONES = {
     r"Info: +at iteration #(\d+): temp": r"refining the placement, round \1",
     r"Info: +\d+ \|[ \d]+\|[ \d]+\| +(\d+)\|": r"routing, \1 connections to go",
 }
+
+
+@dataclass(frozen=True)
+class Pinout:
+    """What places a design on a board."""
+
+    package: str
+    constraints: Path
+    """An LPF file."""
+    clock_mhz: float
+    seed: int = 1
 
 
 class _Pin(TypedDict):
@@ -43,30 +56,41 @@ class _Segment(TypedDict):
     net: NotRequired[str]
 
 
-def place_and_route(core: Core, synthesized: Path, speed_grade: int, progress: Progress) -> Path:
-    """Returns the cache entry that holds nextpnr's `REPORT`. `synthesized` is the entry from `yosys.synthesize`."""
+def place_and_route(
+    core: Core, synthesized: Path, speed_grade: int, progress: Progress, pinout: Pinout | None = None
+) -> Path:
+    """Returns the cache entry that holds nextpnr's `REPORT`, and with a `pinout` the FPGA's `CONFIGURATION`.
+
+    `synthesized` is the entry from `yosys.synthesize`. Whether the clock is fast enough is for the caller to judge.
+    """
     nextpnr = toolchain.find("nextpnr", progress)
     files = "--json", _DESIGN, "--report", REPORT, "--detailed-timing-report"
-    flags = [*_FLAGS, *_PLACER, "--speed", str(speed_grade), *files]
+    package, seed, goal = (pinout.package, pinout.seed, pinout.clock_mhz) if pinout else (_PACKAGE, 1, _GOAL_MHZ)
+    flags = ["--85k", "--package", package, "--seed", str(seed), "--freq", f"{goal:g}", "--timing-allow-fail"]
+    flags += [*_PLACER, "--speed", str(speed_grade), *files]
+    flags += ["--lpf", pinout.constraints.name, "--textcfg", CONFIGURATION] if pinout else []
 
     def prepare(entry: Path) -> None:
         from systolab.synth.floorplan import plan  # SciPy is slow to import.
 
         with progress.step(f"Planning where the multipliers and RAMs of {core.name} go"):
-            cells = netlist.Netlist(synthesized / yosys.NETLIST, core.rtl.top)
-            design = context.without_pins(cells, core.clock, plan(cells))
+            cells = netlist.Netlist(synthesized / yosys.NETLIST, core.top)
+            sites = plan(cells)
+            design = context.with_pins(cells, sites) if core.shell else context.without_pins(cells, core.clock, sites)
         (entry / _DESIGN).write_text(json.dumps(design))
 
     code = [Path(__file__).with_name(f"{name}.py") for name in ("context", "floorplan", "netlist")]
     prepared = cache.ensure(cache.folder("prepared", core.name, [synthesized.name, core.clock, code]), prepare)
+    inputs = [prepared / _DESIGN, *([pinout.constraints] if pinout else [])]
 
     def build(entry: Path) -> None:
-        shutil.copy(prepared / _DESIGN, entry)
+        for each in inputs:
+            shutil.copy(each, entry)
         with progress.step(f"Placing and routing {core.name}"):
             run_watched([nextpnr.path, *flags], entry / "nextpnr.log", _MILESTONES, progress)
 
     # The key is nextpnr's own input, so a change that does not reach that input costs no second run.
-    return cache.ensure(cache.folder("placed", core.name, [prepared / _DESIGN, flags, nextpnr.banner]), build)
+    return cache.ensure(cache.folder("placed", core.name, [*inputs, flags, nextpnr.banner]), build)
 
 
 def timing(placed: Path, speed_grade: int) -> Timing:

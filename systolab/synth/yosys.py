@@ -25,7 +25,7 @@ def synthesize(core: Core, family: Family, progress: Progress) -> Path:
     def build(entry: Path) -> None:
         for name, content in sources.contents(sources.configured(core.rtl)).items():
             files.write(entry / name, content)
-        for each in scripts:
+        for each in (*scripts, *core.shell):
             shutil.copy(each, entry)
         (entry / "main.ys").write_text(script)
         with progress.step(f"Synthesizing {core.name} for {family.name}"):
@@ -36,15 +36,20 @@ def synthesize(core: Core, family: Family, progress: Progress) -> Path:
                     raise SynthesisError(message) from None
                 raise
 
-    ingredients: cache.Ingredient = [core.rtl.files, core.rtl.parameters, script, scripts, yosys.banner]
+    ingredients: cache.Ingredient = [core.rtl.files, core.rtl.parameters, script, [*scripts, *core.shell], yosys.banner]
     return cache.ensure(cache.folder("netlists", f"{core.name}-{family.name}", ingredients), build)
 
 
 def _commands(core: Core, family: Family) -> Iterator[str]:
     top = core.rtl.top
     # Each instance becomes a module of its own, called MODULE$PATH. One thread keeps the result the same every time.
-    yield f"read_slang -j 1 --best-effort-hierarchy --ignore-assertions --top {top} -F {sources.FILE_LIST}"
-    yield f"hierarchy -top {top}"
+    # A board's monitor probes signals inside other modules, which slang allows only in a design that it flattens.
+    hierarchy = "" if core.shell else " --best-effort-hierarchy"
+    yield f"read_slang -j 1{hierarchy} --ignore-assertions --top {top} -F {sources.FILE_LIST}"
+    yield from (f"read_verilog {file.name}" for file in core.shell if file.suffix == ".v")
+    yield f"hierarchy -top {core.top}"
+    if core.shell:
+        yield "proc"
     for module in core.ram_modules:
         yield f"setattr -set systolab_ram 1 {module}$*/m:*"
     for port, (width, value) in core.tied.items():

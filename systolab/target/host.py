@@ -17,6 +17,8 @@ class Host(BaseModel):
     """`native` is the machine that systolab runs on. The other is simulated, on one clock with the accelerator."""
     vlen: Literal[128, 256, 512, 1024] = 128
     """The bits of a vector register of `rv64gcv`."""
+    board: str = ""
+    """The FPGA board that the core is on, for the `board` backend: its name, or the path of its description."""
     memory_mib: int = Field(default=1024, ge=2, le=1024)
     """A simulated core's main memory."""
     max_cycles: int = Field(default=2_000_000_000, gt=0, lt=1 << 62)

@@ -42,6 +42,14 @@ def find(name: str, progress: Progress = SILENT) -> Tool:
     raise InputError(f"unknown tool '{name}'; the tools are {known}")
 
 
+def companion(tool: Tool, name: str) -> Path:
+    """The command `name` that comes with `tool`: the one beside it, or else the one on PATH."""
+    found = shutil.which(name, path=tool.path.parent) or shutil.which(name)
+    if found is None:
+        raise ToolError(f"{name} is neither beside {tool.path} nor on PATH; install it, or let systolab fetch both")
+    return Path(found).absolute()
+
+
 def describe() -> list[ToolStatus]:
     """What `find` would use for each tool. Fetches nothing."""
     statuses = []
@@ -100,7 +108,7 @@ def _prefix(package: Package) -> Path:
     place = str((cache.root() / "tools").resolve())
     if package.is_yowasp:  # It remembers its Python too.
         place += os.pathsep + os.path.realpath(sys.executable)
-    selection = package.wheel_files or package.without
+    selection = package.wheel_files or package.without or package.companions
     return cache.folder("tools", package.name, [package.specs, selection, SNAPSHOT, place, os.uname().machine])
 
 

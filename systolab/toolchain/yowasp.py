@@ -15,14 +15,15 @@ def install(package: Package, prefix: Path) -> None:
     options = "--quiet", "--disable-pip-version-check", "--only-binary=:all:", "--target", str(library)
     subprocess.run([sys.executable, "-m", "pip", "install", *options, *package.specs], check=True)
     (prefix / "bin").mkdir()
-    for program in package.programs:
+    for name in (*(program.fetched for program in package.programs), *package.companions):
         variables = f"PYTHONPATH={library}", f"YOWASP_CACHE_DIR={prefix / 'native'}"
-        script = library / "bin" / f"yowasp-{program.fetched}"
+        script = library / "bin" / f"yowasp-{name}"
         command = shlex.join(["env", *variables, os.path.realpath(sys.executable), "-S", "-P", str(script)])
-        launcher = prefix / "bin" / program.fetched
+        launcher = prefix / "bin" / name
         launcher.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
         launcher.chmod(0o755)
-        subprocess.run([launcher, "--version"], check=True)  # The first run compiles it to native code.
+    for program in package.programs:  # The first run compiles it to native code.
+        subprocess.run([prefix / "bin" / program.fetched, "--version"], check=True)
 
 
 def main() -> None:

@@ -11,6 +11,9 @@ int32_t soc_request(enum soc_service service, uintptr_t first, uintptr_t second,
   volatile struct soc_request request = {service, {first, second, third}, 0, false};
   soc_read(SOC_FENCE);
   soc_trace(SOC_REQUEST, (uintptr_t)&request);
+#ifdef SOC_HAS_BOOT_ROM
+  ((void (*)(void))SOC_ROM_SERVE)();
+#endif
   do {
     soc_read(SOC_FENCE);
     soc_invalidate_cache();

@@ -26,6 +26,7 @@ static void load_segment(const Elf32_Phdr *segment) {
   if (!memory || segment->p_filesz > segment->p_memsz)
     systolab_refuse("soc: the firmware does not fit in %u MiB of main memory", (unsigned)(soc_shared()->memory_bytes >> 20));
   memcpy(memory, part(segment->p_offset, segment->p_filesz), segment->p_filesz); /* The rest is zero already. */
+  soc_store(segment->p_paddr, segment->p_memsz);
 }
 
 static void find_symbols(const Elf32_Ehdr *header) {

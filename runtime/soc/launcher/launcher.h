@@ -4,6 +4,10 @@
 
 #include "protocol.h"
 
+/* shared.c: the launcher fetches bytes of main memory before it reads them, and stores them after it has written. */
+void soc_fetch(uint32_t address, uint32_t bytes);
+void soc_store(uint32_t address, uint32_t bytes);
+
 /* image.c: puts the firmware into main memory, and tells the monitor where its entry is. */
 void soc_load_image(const char *path);
 

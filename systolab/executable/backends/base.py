@@ -23,6 +23,8 @@ class BaseBackend(ABC):
     """Whether a run has a clock, and so cycles and waves."""
     links_rtl = False
     """Whether the RTL is part of the executable, so that a later edit of its sources does not reach a run."""
+    needs_port = False
+    """Whether it runs only firmware, on the board at a port."""
 
     @abstractmethod
     def device_parts(self, builder: Builder, device: Device, *, waves: bool) -> Parts:
