@@ -11,7 +11,7 @@ TORCH_TESTS := tests/compiler/frontends/test_pytorch.py
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PIPELINE := build/mlir-pipeline
 
-.PHONY: help setup demo demo-network demo-soc docker-demo test test-torch test-all test-page lint format generate bench formal budget coverage onnx-table clean
+.PHONY: help setup demo demo-network demo-soc docker-demo test test-torch test-all test-page test-course lint format generate bench formal budget coverage onnx-table clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 14
@@ -45,6 +45,9 @@ test-all: $(WITH_TORCH) ## The slow tests and PyTorch's too
 
 test-page: $(DEVELOPABLE) ## The report's page in headless Chromium, which must be installed
 	$(BIN)/python -m pytest tests/report -m browser
+
+test-course: $(DEVELOPABLE) ## Run the course's notebooks
+	$(BIN)/python -m pytest -n $(JOBS) tests/test_course.py
 
 lint: $(DEVELOPABLE) ## Check the Python, the RTL and the C
 	$(BIN)/ruff check .

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from systolab.api.synthesis import synthesize
     from systolab.executable import Waves
     from systolab.report import Report
+    from systolab.sweep.exploring import explore
     from systolab.synth.report import SynthesisReport
     from systolab.target import load_target
 
@@ -34,6 +35,7 @@ __all__ = [
     "build_board",
     "compile",
     "estimate",
+    "explore",
     "export",
     "load",
     "load_target",
@@ -51,6 +53,7 @@ _HOMES = {
     "build_board": "api.boards",
     "compile": "api.compiling",
     "estimate": "api.estimating",
+    "explore": "sweep.exploring",
     "export": "api.exporting",
     "load": "api.compiling",
     "load_target": "target",

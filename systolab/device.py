@@ -77,6 +77,27 @@ class Core:
 
 
 @dataclass(frozen=True)
+class ArrayProbe:
+    """Where a device has its `systolic_array`, and the signals in which a row of sums becomes results.
+
+    All names start from one scope of the RTL. `sums`, `previous` and `results` are rows of `dim` lanes.
+    """
+
+    dim: int
+    array: str
+    valid: str
+    sums: str
+    previous: str
+    results: str
+    valid_bit: int = 0
+    delay: int = 0
+    """The cycles from the array's output to `sums`."""
+    replaces: str | None = None
+    takes_max: str | None = None
+    address: str | None = None
+
+
+@dataclass(frozen=True)
 class Device:
     """One accelerator: its driver, and the C model, the RTL harness and the cocotb bench that the driver can talk to.
 
@@ -110,6 +131,8 @@ class Device:
     """Values that change without a new simulator: `systolab_setting("name")` in C, `+name=value` in RTL."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """Texts for a run: `systolab_link_variable("name")` in C."""
+    array: ArrayProbe | None = None
+    """For the view of the array, if it has one."""
 
     def __post_init__(self) -> None:
         for name in (self.name, *self.settings):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from systolab.device import RUNTIME, SIM, Core, Design, Device, rtl_files, rtl_folder
+from systolab.device import RUNTIME, SIM, ArrayProbe, Core, Design, Device, rtl_files, rtl_folder
 from systolab.target.npu import NpuTarget
 
 
@@ -42,6 +42,19 @@ def device(target: NpuTarget) -> Device:
         bench=Design("npu_system", (here / "npu_system.vlt", *system), npu.parameters),
         bench_module="systolab.sim.npu.bench",
         bench_sources=dpi,
+        array=ArrayProbe(
+            target.dim,
+            "i_compute.i_array",
+            "i_accumulators.valid_q",
+            valid_bit=1,
+            delay=2,
+            sums="i_accumulators.data2_q",
+            previous="i_accumulators.old_q",
+            results="i_accumulators.result",
+            replaces="i_accumulators.update2_q.replaces",
+            takes_max="i_accumulators.update2_q.takes_max",
+            address="i_accumulators.update2_q.accumulator",
+        ),
     )
 
 

@@ -1,6 +1,6 @@
 """The `tile` accelerator as a device."""
 
-from systolab.device import RUNTIME, SIM, Core, Design, Device, rtl_files
+from systolab.device import RUNTIME, SIM, ArrayProbe, Core, Design, Device, rtl_files
 from systolab.target.tile import TileTarget
 
 
@@ -18,6 +18,7 @@ def device(target: TileTarget) -> Device:
         bench=Design("tile_bench", (here / "tile_bench.vlt", *rtl, here / "tile_bench.sv"), parameters),
         bench_module="systolab.sim.tile.bench",
         bench_sources=(SIM / "activity.cpp",),
+        array=ArrayProbe(target.dim, "i_array", "product_valid", sums="product", previous="c", results="result"),
     )
 
 

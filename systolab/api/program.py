@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from systolab import files
 from systolab.accelerators import accelerator_for
 from systolab.api import folder
+from systolab.api.array_recorder import ArrayRecorder
 from systolab.api.checking import check_run, check_with_oracle
 from systolab.api.code import Code
 from systolab.api.oracles import OracleName, oracle_for
@@ -27,6 +28,7 @@ from systolab.executable.timeline import DeviceTimeline
 from systolab.progress import Progress
 from systolab.report import Report
 from systolab.report.schema import OracleCheck, Rtl
+from systolab.report.shown_stages import ShownStages
 from systolab.report.tally import tally
 from systolab.signature import Signature
 from systolab.target import Target
@@ -73,7 +75,7 @@ class Program:
     @property
     def stages(self) -> Mapping[str, str]:
         """Each stage's IR, in order, by the name of its dump."""
-        return self._code.for_backend(self._backend).stages
+        return ShownStages(self._code.for_backend(self._backend).stages)
 
     @property
     def report(self) -> Report:
@@ -118,6 +120,7 @@ class Program:
         steps: int | None = None,
         advise: bool = False,
         port: str | os.PathLike[str] | None = None,
+        array: range | None = None,
     ) -> Result:
         """Run once, on inputs that are random from `seed` if none are given. They are not changed.
 
@@ -125,6 +128,7 @@ class Program:
         one that differs from that runtime's by more steps of quantization than are documented, or than `steps`.
         With `advise`, neighbouring targets and flags are estimated, for the report's `advice`.
         The backend `board` needs a `port`: the board's serial device, or `"sim"` for its simulation.
+        With `array`, the systolic array's signals in those cycles are recorded, for the report's `array`.
         """
         backend = backend or self._backend
         checked_choice("backend", backend, get_args(Backend))
@@ -133,6 +137,12 @@ class Program:
         if waves is not None:
             waves = waves if isinstance(waves, Waves) else Waves(waves)
             waves.check(backend)
+        recorder = None
+        if array is not None:
+            if waves is not None:
+                raise InputError("a run records either waves or the array, so ask for one of them at a time")
+            recorder = ArrayRecorder(array, self._runner.devices(backend), backend)
+            waves = recorder.waves
         if not rtol >= 0 or seed < 0:
             raise InputError("neither rtol nor seed may be negative")
         if steps is not None and (steps < 0 or check_with is None):
@@ -152,6 +162,8 @@ class Program:
         self._report = self._tally(
             backend, run.outcome.ops, seconds, run.outcome.timelines, run.rtl, checked=check, checked_with=compared
         )
+        if recorder:
+            self._report = self._report.with_array(recorder.read(run.outcome.timelines, self._progress))
         if advise:
             self._report = self._report.with_advice(self._code.advice(arrays, self._progress))
         return Result(run.outputs, self._report, run.outcome.stdout, run.outcome.stderr)

@@ -49,7 +49,7 @@ class Runner:
             if not (folder / "program").exists():
                 folder.mkdir(exist_ok=True)
                 if backend_named(backend).links_rtl:
-                    self._linked_rtl[folder] = identify_rtl(self._devices(backend, port))
+                    self._linked_rtl[folder] = identify_rtl(self.devices(backend, port))
                 self._link(folder, backend, waves, port)
         return folder / "program"
 
@@ -76,7 +76,7 @@ class Runner:
                 outcome = executable.execute(
                     program,
                     arguments,
-                    self._devices(backend, port),
+                    self.devices(backend, port),
                     backend,
                     waves=waves,
                     progress=self._progress,
@@ -98,7 +98,7 @@ class Runner:
             folder / "program",
             [folder / "program.o"],
             [driver.source if driver else GENERIC_MAIN],
-            self._devices(backend),
+            self.devices(backend),
             backend,
             include_dirs=(folder, *driver.include_dirs) if driver else (),
             waves=waves,
@@ -136,9 +136,9 @@ class Runner:
         """The RTL that a run simulates. Unless it is linked in, it follows the sources from run to run."""
         if backend_named(backend).links_rtl:
             return self._linked_rtl[program.parent]
-        return identify_rtl(self._devices(backend) if backend_named(backend).simulates_rtl else ())
+        return identify_rtl(self.devices(backend) if backend_named(backend).simulates_rtl else ())
 
-    def _devices(self, backend: Backend, port: str | None = None) -> Sequence[Device]:
+    def devices(self, backend: Backend, port: str | None = None) -> Sequence[Device]:
         """Those that the code uses, so that a program that offloads nothing builds no simulator."""
         if self.runs_as_firmware(backend):
             return [self._chip(backend, port).device]

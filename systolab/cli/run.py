@@ -1,5 +1,6 @@
 """`systolab run` and `systolab compile`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -65,6 +66,10 @@ def run(
     waves_max_mib: Annotated[
         int | None, Option(metavar="MIB", min=1, help="Stop at this size.", rich_help_panel=_WAVES)
     ] = None,
+    array: Annotated[
+        str | None,
+        Option(metavar="FROM:TO", help="Record the array in these cycles, for the page.", rich_help_panel=_WAVES),
+    ] = None,
 ) -> None:
     """Compile a program, run it, and say where the cycles went."""
     files.check_outputs((output, report, page, trace, waves), options.files_read(program, target, inputs))
@@ -73,6 +78,7 @@ def run(
     if dump_dir is not None:
         files.check_writable(dump_dir, folder=True)
     recording = _recording(waves, waves_from, waves_to, waves_max_mib)
+    window = None if array is None else _window(array)
     if check_with is not None:
         oracle_for(check_with, program)
     elif steps is not None:
@@ -106,6 +112,7 @@ def run(
             rtol=rtol,
             seed=seed,
             waves=recording,
+            array=window,
             check_with=check_with,
             steps=steps,
             advise=advise or options.names_page(report, page),
@@ -171,6 +178,13 @@ def compile_to_folder(
     offloaded = sum(op.placement == "accelerator" for op in compiled.report.ops)
     share = f"{offloaded} of {len(compiled.report.ops)} ops" if offloaded else "nothing"
     print(f"compiled {output / 'program'}: {share} offloaded to {compiled.target.accelerator}")
+
+
+def _window(text: str) -> range:
+    match = re.fullmatch(r"([0-9]{1,18}):([0-9]{1,18})", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise InputError(f"--array {text}: expected the first cycle and the one after the last, as in 100:164")
+    return range(int(match[1]), int(match[2]))
 
 
 def _recording(path: Path | None, start: int | None, stop: int | None, mib: int | None) -> "systolab.Waves | None":

@@ -1,7 +1,6 @@
 """`systolab sweep`."""
 
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -56,44 +55,31 @@ def sweep(
     ] = None,
 ) -> None:
     """Estimate programs on many targets, and find the Pareto front."""
-    from systolab.sweep import cluster, local, points, running, size, store, table
-    from systolab.sweep.rows import RESOURCES, Objectives
-    from systolab.sweep.workload import Workload
+    from systolab.sweep import points, running, table
+    from systolab.sweep.exploring import explore
 
-    if check and simulate == "none":
-        raise InputError("--check goes with --simulate pareto or --simulate all")
-    if jobs and scheduler:
-        raise InputError("--jobs is for this machine, and --scheduler for a cluster: give one")
-    variations = points.parse_variations(vary or ())
-    targets = points.points_of(target, parse_settings(settings or ()), variations)
-    # Cycles alone would mislead where the clock varies, or where work may move to the host.
-    needs_time = placement in ("auto", "host") or any(key.startswith(("clock_mhz", "host.")) for key in variations)
-    time = "seconds_at_fmax" if pnr else "seconds" if needs_time else "cycles"
-    objectives = Objectives.parse(pareto or f"{'luts' if area or pnr else size.COLUMN},{time}")
-    for name in (objectives.cost, objectives.time):
-        if (name in RESOURCES and not (area or pnr)) or (name == "seconds_at_fmax" and not pnr):
-            raise InputError(f"--pareto {pareto}: {name} comes from {'--area' if name in RESOURCES else '--pnr'}")
     unnamed, named = read_inputs(inputs or ())
-    workloads = [
-        Workload.read(path, named or unnamed, entry, options.sizes(sizes), byte_io) for path in dict.fromkeys(programs)
-    ]
-    plan = running.Sweep(
-        workloads,
-        targets,
-        objectives,
-        placement or "accelerator",
-        simulate,
-        check,
-        "route" if pnr else "synthesize" if area else None,
+    found = explore(
+        programs,
+        points.parse_variations(vary or ()),
+        output,
+        target=target,
+        settings=parse_settings(settings or ()),
+        simulate=simulate,
+        check=check,
+        area=area,
+        pnr=pnr,
+        pareto=pareto,
+        inputs=named or unnamed,
+        entry=entry,
+        placement=placement or "accelerator",
+        sizes=options.sizes(sizes),
+        byte_io=byte_io,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=terminal.progress(),
     )
-
-    progress = terminal.progress()
-    workers = (
-        cluster.ClusterWorkers(scheduler, progress) if scheduler else local.LocalWorkers(jobs or local.usable_cores())
-    )
-    with closing(workers), store.opened(output) as folder:
-        rows, front = running.run_sweep(plan, folder, workers, progress)
-
+    rows, front = found.rows, found.front
     if front:
         print("The Pareto front:")
         terminal.show(table.for_terminal(front))

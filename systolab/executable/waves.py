@@ -15,7 +15,7 @@ from systolab.progress import Progress
 
 _MIB = 1 << 20
 _LAST_CYCLE = 1 << 62
-_PERIOD_NS = 10  # As in sim/include/systolab/timing.h.
+PERIOD_NS = 10  # As in sim/include/systolab/timing.h.
 
 
 @dataclass(frozen=True, init=False)
@@ -62,16 +62,23 @@ class Waves:
             **{device.variable("waves"): str(folder / f"{device.name}.fst") for device in devices},
         }
 
+    @staticmethod
+    def summary(recorded: Path) -> tuple[int, bool]:
+        """The number of cycles in a file as the simulator left it, and whether the limit of size cut them short."""
+        summary = recorded.with_name(f"{recorded.name}.summary")
+        cycles, full = map(int, summary.read_text().split()) if summary.exists() else (0, 0)
+        return cycles, bool(full)
+
     def collect(self, devices: Sequence[Device], folder: Path, progress: Progress) -> None:
         """Move what was recorded in `folder` to its place, and say what is missing from it."""
         for device in devices:
             name = self.path.name if len(devices) == 1 else f"{self.path.stem}.{device.name}{self.path.suffix}"
-            destination, summary = self.path.with_name(name), folder / f"{device.name}.fst.summary"
-            cycles, full = map(int, summary.read_text().split()) if summary.exists() else (0, 0)
+            destination, recorded = self.path.with_name(name), folder / f"{device.name}.fst"
+            cycles, full = self.summary(recorded)
             if cycles == 0:
                 progress.notice(f"{destination} was not written: {device.name} did not reach cycle {self.start}")
                 continue
-            recorded, limit = folder / f"{device.name}.fst", f"{self.max_bytes / _MIB:g} MiB"
+            limit = f"{self.max_bytes / _MIB:g} MiB"
             end = self.start + cycles
             if recorded.stat().st_size > self.max_bytes:  # The recorder can only estimate its next block's size.
                 with recorded.open("r+b") as file:
@@ -79,7 +86,7 @@ class Waves:
                 if end_time is None:
                     progress.notice(f"{destination} was not written: even its first cycles take more than {limit}")
                     continue
-                end, full = end_time // _PERIOD_NS + 1, True
+                end, full = end_time // PERIOD_NS + 1, True
             with recorded.open("rb") as source, files.replacing(destination) as copy:
                 shutil.copyfileobj(source, copy)
             if full:

@@ -1,5 +1,6 @@
 """What `systolab quantize` gives, and its text."""
 
+import html
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,9 @@ class Quantized:
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
     def _lines(self) -> Iterator[str]:
         yield f"Closeness to the float model, on {self.samples} sample{'s' * (self.samples > 1)}:"

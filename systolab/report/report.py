@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from systolab import files
 from systolab.errors import InputError
+from systolab.report.recording import ArrayRecording
 from systolab.report.schema import Advice, ReportData
 
 _LARGEST_FILE = 2**30
@@ -27,6 +28,9 @@ class Report(ReportData):
 
     def with_advice(self, advice: Advice | None) -> "Report":
         return self.model_copy(update={"advice": advice})
+
+    def with_array(self, array: ArrayRecording | None) -> "Report":
+        return self.model_copy(update={"array": array})
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Report":
@@ -70,6 +74,6 @@ class Report(ReportData):
     __str__ = __repr__
 
     def _repr_html_(self) -> str:
-        from systolab.report.text import html
+        from systolab.report.notebook import report_html
 
-        return html(self)
+        return report_html(self)

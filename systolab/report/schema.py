@@ -11,6 +11,8 @@ from pydantic import (
     model_validator,
 )
 
+from systolab.report.recording import ArrayRecording
+
 ESTIMATE = "estimate"
 """The `backend` of a report for which nothing ran."""
 
@@ -175,6 +177,7 @@ class ReportData(_Record):
     wall_seconds: dict[str, float] = {}
     ops: list[OpReport]
     timelines: list[Timeline] = []
+    array: ArrayRecording | None = None
     stages: dict[str, str] = {}
     """Each stage's IR, abridged. See `Report.with_stages`."""
 

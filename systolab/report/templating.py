@@ -1,8 +1,10 @@
 """The templates' environment. Whatever a template inserts is escaped, so that a name from a model stays text."""
 
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.utils import htmlsafe_json_dumps
 
 from systolab.report import units
 
@@ -18,6 +20,7 @@ def render_template(name: str, /, **values: object) -> str:
     )
     environment.filters |= {
         "brief": units.brief,
+        "compact_json": partial(htmlsafe_json_dumps, separators=(",", ":")),
         "duration": units.duration,
         "printable": lambda value: units.printable(str(value)),
         "shortened": units.shortened,

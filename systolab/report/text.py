@@ -1,4 +1,4 @@
-"""The report for a terminal or a notebook."""
+"""The report for a terminal."""
 
 from collections import Counter
 from io import StringIO
@@ -33,6 +33,8 @@ def summary(report: ReportData) -> list[str]:
     lines = [f"checked: {verdict}"] if report.backend != ESTIMATE else ["an estimate: nothing was run"]
     if check := report.checked_with:
         lines += [printable(f"against {check.oracle}, {output}") for output in check.outputs]
+    if report.array:
+        lines.append(printable(f"recorded: {report.array}"))
     if report.prediction_caveat:
         lines.append(printable(f"warning: {report.prediction_caveat}"))
     for key, rtl in report.rtl.items():
@@ -102,12 +104,6 @@ def plain(report: ReportData) -> str:
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 
-def html(report: ReportData) -> str:
-    console = Console(file=StringIO(), width=140, force_jupyter=False, record=True)
-    console.print(render(report))
-    return console.export_html(code_format="<pre>{code}</pre>", inline_styles=True)
-
-
 def _table(report: ReportData) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in ("op", "location", "place"):
@@ -124,13 +120,13 @@ def _table(report: ReportData) -> Table:
     for op in report.ops:
         if id(op) not in hidden:
             table.add_row(
-                *map(_printable, _cells(op, Figures.of(op, report))),
+                *map(_printable, cells(op, Figures.of(op, report))),
                 style="" if op.placement == "accelerator" else "dim",
             )
     if folded:
         kinds = ", ".join(f"{count} {name}" for name, count in folded.most_common())
         cycles = sum(Figures.of(op, report).cycles for op in minor)
-        cells = (
+        more = (
             f"{len(minor)} more",
             "",
             "host",
@@ -139,12 +135,12 @@ def _table(report: ReportData) -> Table:
             "",
             f"{kinds}; --report lists each",
         )
-        table.add_row(*map(_printable, cells), style="dim")
+        table.add_row(*map(_printable, more), style="dim")
     table.add_row()
     return table
 
 
-def _cells(op: OpReport, figures: Figures) -> list[str]:
+def cells(op: OpReport, figures: Figures) -> list[str]:
     fused_into = (op.model_extra or {}).get("fused_into")
     notes = [op.reason or (f"fused into {fused_into}" if fused_into else main_wait(figures))]
     if costs := op.predicted_costs:

@@ -45,14 +45,17 @@ def parse_variations(assignments: Sequence[str]) -> dict[str, list[object]]:
             raise InputError(f"--vary {assignment}: expected a setting and its values, as in dim=8,16,32")
         known = variations.setdefault(key, [])
         for value in (parse_settings([f"{key}={text}"])[key] for text in texts[: MOST_POINTS + 1]):
-            if key.startswith(SIZE) and (type(value) is not int or value < 1):
-                raise InputError(f"--vary {assignment}: a size is a whole number from 1")
             if value not in known:
                 known.append(value)
     return variations
 
 
 def points_of(target: str, settings: Mapping[str, object], variations: Mapping[str, Sequence[object]]) -> list[Point]:
+    for key, values in variations.items():
+        if isinstance(values, str) or not isinstance(values, Sequence) or not values:
+            raise InputError(f"vary: {key} needs a list of values")
+        if key.startswith(SIZE) and any(type(value) is not int or value < 1 for value in values):
+            raise InputError(f"--vary {key}={','.join(map(str, values))}: a size is a whole number from 1")
     if math.prod(map(len, variations.values())) > MOST_POINTS:
         raise InputError(f"--vary: a sweep may have at most {MOST_POINTS:,} targets")
     if both := settings.keys() & variations.keys():

@@ -15,7 +15,7 @@ from systolab.sweep.rows import Row
 # A spreadsheet runs a cell that starts so. In some languages it also starts a cell at each semicolon.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[=+\-@])')
 _LONGEST_CELL = 500
-_LEFT_OFF_A_TERMINAL = "utilization", "predicted_utilization", "report"
+_NOT_SHOWN = "utilization", "predicted_utilization", "report"
 
 
 def as_csv(rows: Sequence[Row], front: Sequence[Row]) -> str:
@@ -26,21 +26,26 @@ def as_csv(rows: Sequence[Row], front: Sequence[Row]) -> str:
     return output.getvalue()
 
 
+def columns_shown(rows: Sequence[Row]) -> list[str]:
+    filled = {name: None for row in rows for name, value in row.cells.items() if value not in (None, "")}
+    names = [name for name in rows[0].cells if name in filled and name not in _NOT_SHOWN]
+    if len({row.workload.name for row in rows}) == 1:
+        names.remove("program")
+    return names
+
+
 def for_terminal(front: Sequence[Row]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    filled = {name: None for row in front for name, value in row.cells.items() if value not in (None, "")}
-    names = [name for name in front[0].cells if name in filled and name not in _LEFT_OFF_A_TERMINAL]
-    if len({row.workload.name for row in front}) == 1:
-        names.remove("program")
+    names = columns_shown(front)
     for name in names:
         is_text = isinstance(front[0].cells[name], str)
         table.add_column(Text(printable(name)), justify="left" if is_text else "right", overflow="fold")
     for row in front:
-        table.add_row(*(Text(_readable(name, row.cells[name])) for name in names))
+        table.add_row(*(Text(readable(name, row.cells[name])) for name in names))
     return table
 
 
-def _readable(name: str, value: object) -> str:
+def readable(name: str, value: object) -> str:
     if isinstance(value, int | float):
         return duration(value) if "seconds" in name else f"{value:,}"
     return "" if value is None else printable(str(value))
