@@ -67,13 +67,20 @@ def picture(frame: Frame) -> Image.Image:
     return image
 
 
+def palette() -> Image.Image:
+    """With one palette for all pictures, the file holds only what changes from one to the next."""
+    colours = ["#ffffff", INK, "#525b68", QUIET, RULE, WEIGHT, *map(colour, range(DIM))]
+    image = Image.new("P", (1, 1))
+    image.putpalette(b"".join(bytes.fromhex(each[1:]) for each in colours))
+    return image
+
+
 def main(path: str) -> None:
     a, b = np.random.default_rng(0).integers(1, 10, (2, DIM, DIM), np.int8)
     report = systolab.compile(SOURCE).run([a, b, np.zeros((DIM, DIM), np.int32)], array=range(4 * DIM)).report
-    pictures = list(map(picture, report.array.frames))
-    # With one palette for all, the file holds only what changes from picture to picture.
-    palette = pictures[2 * DIM + 2].quantize(20, Image.Quantize.FASTOCTREE)
-    first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures)
+    first, *rest = (
+        picture(frame).quantize(palette=palette(), dither=Image.Dither.NONE) for frame in report.array.frames
+    )
     first.save(path, save_all=True, append_images=rest, duration=400, loop=0, optimize=True)
 
 

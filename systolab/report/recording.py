@@ -158,4 +158,4 @@ class ArrayRecording(_Frozen):
     def _repr_html_(self) -> str:
         from systolab.report.templating import render_template
 
-        return render_template("notebook_array.html", page=self._page())
+        return render_template("notebook_array.html", page=self._page(), dim=self.dim)

@@ -186,6 +186,9 @@ def test_the_page_steps_plays_and_marks_the_broken_multiplier(broken, tmp_path):
         view.locator(".array-grid").press("ArrowUp")
         assert f"{b[3, 3]} × {a[0, 3]} = {sums[0, 4, 3]}," in view.locator(".array-detail").inner_text()
 
+        view.get_by_label("Cycle", exact=True).fill("24")
+        assert view.locator(".result").all_text_contents() == list(map(str, results(report.array)[0].values))
+
         page.goto((tmp_path / "notebook.html").as_uri())
         view = page.frame_locator("iframe")
         view.get_by_label("Speed").select_option("80")

@@ -13,7 +13,7 @@
 
   // The layout, from the top: the weights' skew, the lines, the elements, the sums' skew and the results.
   const top = dim + lineCount, bottom = top + dim, end = bottom + dim;
-  grid.style.gridTemplateColumns = `repeat(${dim}, minmax(32px, auto)) repeat(${dim}, 68px)`;
+  grid.style.gridTemplateColumns = `repeat(${dim}, minmax(32px, auto)) repeat(${dim}, 76px)`;
 
   function place(className, row, column, span = 1) {
     const cell = grid.appendChild(document.createElement("div"));
