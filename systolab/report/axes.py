@@ -25,12 +25,17 @@ class LogAxis:
     def at(self, value: float) -> float:
         return round(self.start + (self.end - self.start) * math.log(value / self.low, self.high / self.low), 1)
 
-    def ticks(self) -> list[float]:
+    def ticks(self, least_gap: float = 0) -> list[float]:
+        """Round values that are drawn at least `least_gap` apart."""
         decades = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
         span = math.log10(self.high / self.low)
         steps = next(steps for widest, steps in _STEPS.items() if span < widest)
         ticks = [tick for decade in decades for step in steps if self.low <= (tick := step * 10.0**decade) <= self.high]
-        return ticks[:: 1 + len(ticks) // 24]
+        kept: list[float] = []
+        for tick in ticks[:: 1 + len(ticks) // 24]:
+            if not kept or abs(self.at(tick) - self.at(kept[-1])) >= least_gap:
+                kept.append(tick)
+        return kept
 
 
 def round_ticks(limit: int, most: int = 8) -> range:

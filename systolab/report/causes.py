@@ -1,6 +1,7 @@
 """Where an operation's cycles went, and the sentence that says so."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from systolab.report.schema import OpReport, ReportData
@@ -49,6 +50,15 @@ class Figures:
         ops = record.ops if isinstance(record, ReportData) else [record]
         in_plugins = sum(op.cycles or 0 for op in ops if op.accelerator not in (None, report.target.get("accelerator")))
         return Figures(record.cycles or 0, record.utilization or 0, record.counters, in_plugins)
+
+    @staticmethod
+    def total(parts: "Sequence[Figures]") -> "Figures":
+        cycles = sum(part.cycles for part in parts)
+        useful = sum(part.cycles * part.utilization for part in parts)
+        counters: Counter[str] = Counter()
+        for part in parts:
+            counters.update(part.counters)
+        return Figures(cycles, useful / cycles if cycles else 0, counters, sum(part.plugin_cycles for part in parts))
 
     @property
     def waits(self) -> dict[str, int]:

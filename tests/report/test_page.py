@@ -1,13 +1,10 @@
-"""The page: what it says, and how it behaves in a browser."""
+"""The page: what it says. The tests in `browser` use it as a reader would."""
 
 import html
 import json
-import os
 import re
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -17,49 +14,12 @@ from systolab.report.causes import Figures, bottleneck
 from systolab.report.excerpts import LONGEST_LINE, LONGEST_STAGE
 from tests.networks import save_three_layers
 from tests.programs import matmul
-
-MARKUP = '</script><img src=x onerror="document.title=1">{{7*7}}'
+from tests.report.reports import network_report
 
 
 def text_of(path):
     page = re.sub(r"<(script|style).*?</\1>", "", path.read_text(), flags=re.DOTALL)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", page)).split())
-
-
-def in_chromium(path, tmp_path):
-    """What `probe.js` finds in the page."""
-    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert browser, "this test needs Chromium"
-    listener = "<script>const errors = []; addEventListener('error', (event) => errors.push(event.message));</script>"
-    probe = f"<script>{Path(__file__).with_name('probe.js').read_text()}</script>"
-    probed = tmp_path / "probed.html"
-    probed.write_text(path.read_text().replace("<body>", f"<body>{listener}").replace("</body>", f"{probe}</body>"))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
-    flags += ["--window-size=1280,800", "--dump-dom", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    done = subprocess.run([browser, *flags, probed.as_uri()], capture_output=True, text=True, timeout=120, check=True)
-    return json.loads(html.unescape(re.search(r'<output id="probe">(.*?)</output>', done.stdout, re.DOTALL)[1]))
-
-
-@pytest.mark.slow
-@pytest.mark.browser
-def test_a_page_from_a_report_file_works_in_a_browser(cli, folder):
-    save_three_layers(folder / "net.onnx", names=["first", MARKUP, "third"])
-    cli("run", "net.onnx", "--target", "npu", "--report", "r.json")
-    report = Report.load("r.json")
-    report.model_copy(update={"stages": {**report.stages, "08_llvm.ll": MARKUP}}).save("r.json")
-    cli("report", "r.json", "-o", "r.html")
-
-    seen = in_chromium(folder / "r.html", folder)
-    assert (seen["errors"], seen["foreignElements"], seen["scrollsSideways"]) == ([], 0, False)
-    assert f"The slowest operation is #3, QLinearConv {MARKUP}" in seen["verdict"]
-    assert seen["slowestIsOnTheFirstScreen"]
-    assert seen["byCycles"][0] == MARKUP
-    assert seen["byNumber"] == ["first", MARKUP, "third"]
-    assert (seen["lanes"], seen["dots"], seen["zoom"]) == (["load", "compute", "store"], 3, 4)
-    assert [name[:2] for name in seen["stages"][-8:]] == [f"0{n}" for n in range(1, 9)]
-    assert any("standalone.npu_" in word for word in seen["highlighted"])
-    assert seen["lastStage"] == MARKUP
 
 
 def test_two_reports_are_compared(cli, folder):
@@ -70,8 +30,9 @@ def test_two_reports_are_compared(cli, folder):
 
     narrow, wide = (Report.load(f"{bits}.json").predicted_cycles for bits in (64, 128))
     text = text_of(folder / "both.html")
-    assert re.search(rf"B takes {wide / narrow:.1%} of A's cycles: \S+ fewer go to waiting for loads", text)
-    assert f"from {narrow:,} to {wide:,} cycles" in text
+    assert f"{wide / narrow:.1%} of A's predicted cycles, a difference of −{narrow - wide:,}:" in text
+    assert "fewer go to waiting for loads" in text
+    assert f"from a predicted {narrow:,} to a predicted {wide:,} cycles" in text
     assert "A The slowest operation, as predicted, is #1, linalg.matmul thin.mlir:2:8" in text
     assert "limited by the bus" in text
 
@@ -134,6 +95,17 @@ def test_the_stages_in_a_report_are_bounded(tmp_path):
     assert max(len(line) for text in stages.values() for line in text.splitlines()) == LONGEST_LINE + 1
     assert len(stages["long"]) < LONGEST_STAGE + 100
     assert stages["long"].endswith("more lines; --dump-dir writes them all")
+
+
+@pytest.mark.slow
+def test_the_page_of_resnet50_stays_under_3_mb(tmp_path):
+    report = network_report("resnet50", tmp_path)
+    report.save_page(tmp_path / "page.html")
+    assert (tmp_path / "page.html").stat().st_size < 3_000_000
+
+    longest = max(report.stages.values(), key=len)
+    report.with_stages(dict.fromkeys(report.stages, longest * 9)).save_page(tmp_path / "full.html")
+    assert (tmp_path / "full.html").stat().st_size < 3_000_000, "even if every stage is as long as a report allows"
 
 
 MINIMAL = {"target": {}, "backend": "x", "macs": {"total": 0, "accelerator": 0}, "ops": []}

@@ -2,13 +2,13 @@
 
 from systolab.report import causes, verdict
 from systolab.report.page import comparison, roofline, timeline
-from systolab.report.page.view import RunView
+from systolab.report.page.view import run_views
 from systolab.report.schema import ReportData
 from systolab.report.templating import render_template
 
 
 def render(report: ReportData, other: ReportData | None = None) -> str:
-    runs = [RunView(report, "")] if other is None else [RunView(report, "A"), RunView(other, "B")]
+    runs = run_views(report, other)
     stages = [[f"{run.tag} {name}".strip(), text] for run in runs for name, text in run.report.stages.items()]
     return render_template(
         "page.html",
@@ -17,7 +17,7 @@ def render(report: ReportData, other: ReportData | None = None) -> str:
         settings=comparison.differing_settings(runs),
         change=comparison.Change.between(*runs) if other else None,
         timelines=timeline.charts(runs),
-        roofline=roofline.chart(runs),
+        rooflines=roofline.charts(runs),
         stages=stages,
         label=causes.label,
         verdict=verdict,

@@ -1,17 +1,21 @@
 """Timelines, laid out on one scale. Positions are shares of the width."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from systolab.report.axes import round_ticks
-from systolab.report.page.view import OpView, RunView
+from systolab.report.page.view import Layer, RunView
 from systolab.report.schema import Timeline
+
+_LAST_TICK = 0.85
+"""A tick further right would have no room for its label on a phone."""
 
 
 @dataclass(frozen=True)
 class Span:
-    view: OpView
+    layer: Layer
     start: int
     cycles: int
 
@@ -25,13 +29,13 @@ class Chart:
 
     @property
     def ticks(self) -> range:
-        return round_ticks(self.limit)
+        return range(0, math.ceil(self.limit * _LAST_TICK), round_ticks(self.limit).step)
 
     @property
     def spans(self) -> list[Span]:
         spans, start = [], 0
         for index, cycles in self.timeline.spans:
-            spans.append(Span(self.run.ops[index], start, cycles))
+            spans.append(Span(self.run.layer_of(index), start, cycles))
             start += cycles
         return spans
 
