@@ -145,6 +145,15 @@ class Device:
 
 
 @dataclass(frozen=True)
+class FirmwareDriver:
+    """A block's C sources, as the firmware compiles them."""
+
+    sources: tuple[Path, ...]
+    defines: Mapping[str, int | str]
+    include_dirs: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
 class Chip:
     """A simulated core and its accelerators, as one device. The program runs on that core, as firmware."""
 
@@ -155,3 +164,4 @@ class Chip:
     memory_bytes: int
     has_boot_rom: bool = False
     """Whether the firmware's requests reach the launcher through a board's boot ROM."""
+    blocks: tuple[FirmwareDriver, ...] = ()

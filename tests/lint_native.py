@@ -9,7 +9,7 @@ from pathlib import Path
 from systolab.accelerators import chip_for
 from systolab.accelerators.base import Accelerator
 from systolab.accelerators.choice import block_for
-from systolab.api.blocks import STARTER
+from systolab.api.blocks import MEMORY_STARTER, STARTER
 from systolab.boards import device as board
 from systolab.boards.design import BoardTarget
 from systolab.device import SIMULATED_PORT, Chip, Design, Device, rtl_files
@@ -32,11 +32,16 @@ WARNINGS = ("-Wall", "-Wextra", "-Werror", "-O2", "-S", "-o", "/dev/null")  # So
 
 
 def blocks() -> list[Accelerator]:
-    return [block_for(file.parent) for file in (*sorted(SHIPPED.glob("*/block.py")), STARTER / "block.py")]
+    folders = [file.parent for file in sorted(SHIPPED.glob("*/block.py"))]
+    return [block_for(folder) for folder in (*folders, STARTER, MEMORY_STARTER)]
 
 
 def chip() -> Chip:
     return chip_for(load_target("soc"), SILENT)
+
+
+def chip_with_blocks() -> Chip:
+    return chip_for(load_target("soc"), SILENT, [block_for("resize"), block_for("vec_add")])
 
 
 def devices() -> list[Device]:
@@ -55,6 +60,7 @@ def designs() -> Iterator[Design]:
     for target in NpuTarget(dim=2, bus_bits=512), NpuTarget(dim=4, depthwise_unit=False):
         yield npu.design(target)
     yield from (block.core().rtl for block in blocks())
+    yield chip_with_blocks().device.rtl
     yield board.bench(BoardTarget.for_board("ulx3s"), SILENT)
     for device in devices():
         yield from (device.rtl, device.bench)
@@ -65,7 +71,7 @@ def units(builder: Builder) -> Iterator[Unit]:
     yield from core_units()
     yield from support_units()
     yield runtime_unit(GENERIC_MAIN)
-    yield from firmware_units(CrossCompiler(builder, RV32IM), chip(), has_main=False)
+    yield from firmware_units(CrossCompiler(builder, RV32IM), chip_with_blocks(), has_main=False)
     for port in (None, SIMULATED_PORT):
         launcher = board.chip(BoardTarget.for_board("ulx3s"), port, SILENT).device
         parts = backend_named("board").device_parts(builder, launcher, waves=False)

@@ -15,10 +15,13 @@ Argument = int | tuple[int, ...]
 
 
 class BlockPredictor(Predictor):
-    def __init__(self, name: str, cycles_of: Callable[[str, list[Argument]], int]) -> None:
-        """`cycles_of` takes the name of a function of the driver, and its arguments."""
+    def __init__(self, name: str, cycles_of: Callable[[str, list[Argument]], int], *, in_place: bool = False) -> None:
+        """`cycles_of` takes the name of a function of the driver, and its arguments.
+
+        `in_place` says that the driver copies no tensor.
+        """
         self.accelerator, self.operations = name, frozenset()
-        self._cycles_of = cycles_of
+        self._cycles_of, self._in_place = cycles_of, in_place
         self._cycles: Counter[int] = Counter()
 
     def step(self, op: ir.OpView, row: int, facts: Facts) -> DriverWork:
@@ -29,7 +32,7 @@ class BlockPredictor(Predictor):
             facts.shape(each) if each in arrays else facts.integer(each) for each in op.operands
         ]
         self._cycles[row] += self._cycles_of(string_attribute(callee, C_FUNCTION), arguments)
-        return DriverWork(1, copied_bytes=sum(map(facts.bytes, arrays)))
+        return DriverWork(1, copied_bytes=0 if self._in_place else sum(map(facts.bytes, arrays)))
 
     def finish(self) -> Mapping[int, Mapping[str, int]]:
         return {row: {"cycles": cycles} for row, cycles in self._cycles.items()}

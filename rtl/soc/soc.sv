@@ -1,7 +1,7 @@
 // The whole chip: a RISC-V core and the npu, which share one AXI4 port to main memory. See docs/soc.md.
 //
 // Every burst is incrementing, has the bus's full width and ID 0, and `bready` and `rready` are always high.
-// To add a block, give it a number among the readers, the writers and the register windows below.
+// With the macro SOC_BLOCKS, the plugins' blocks join them: see sim/mapped.
 module soc
   import soc_pkg::*;
 #(
@@ -40,8 +40,13 @@ module soc
     input  logic [BUS_BITS-1:0]   m_axi_rdata
 );
   localparam int unsigned BUS_BYTES = BUS_BITS / 8;
+`ifdef SOC_BLOCKS
+  localparam int unsigned NPU_READER = 2, BLOCKS_READER = 3, READERS = 4;
+  localparam int unsigned NPU_WRITER = 1, BLOCKS_WRITER = 2, WRITERS = 3;
+`else
   localparam int unsigned NPU_READER = 2, READERS = 3;
   localparam int unsigned NPU_WRITER = 1, WRITERS = 2;
+`endif
   localparam int unsigned NPU_WINDOW = 0, IO_WINDOW = 1, WINDOWS = 2;
 
   // ---- Main memory ----
@@ -63,13 +68,14 @@ module soc
 
   logic register_valid, register_ack, register_failed;
   access_t register;
-  logic [31:0] register_data;
+  logic [31:0] register_data, blocks_data;
+  logic to_blocks, blocks_ack, blocks_wake;
   logic [WINDOWS-1:0] lite_aw_valid, lite_w_valid, lite_ar_valid, lite_aw_ready, lite_w_ready, lite_ar_ready;
   logic [WINDOWS-1:0] lite_b_valid, lite_r_valid, lite_b_failed, lite_r_failed;
   logic [WINDOWS-1:0][31:0] lite_r_data;
 
   soc_register_bus #(.WINDOWS(WINDOWS)) i_register_bus (
-      .clk_i, .rst_ni, .valid_i(register_valid), .writes_i(register.writes), .page_i(register.address[31:12]),
+      .clk_i, .rst_ni, .valid_i(register_valid && !to_blocks), .writes_i(register.writes), .page_i(register.address[31:12]),
       .ack_o(register_ack), .failed_o(register_failed), .data_o(register_data),
       .aw_valid_o(lite_aw_valid), .w_valid_o(lite_w_valid), .ar_valid_o(lite_ar_valid),
       .aw_ready_i(lite_aw_ready), .w_ready_i(lite_w_ready), .ar_ready_i(lite_ar_ready),
@@ -95,15 +101,39 @@ module soc
   assign w_last[0] = 1'b1;
 
   soc_core #(.BUS_BYTES(BUS_BYTES), .BOOT_ADDRESS(BOOT_ADDRESS), .GATES_CLOCKS(GATES_CLOCKS)) i_core (
-      .clk_i, .rst_ni, .irq_i(irq), .asleep_o, .trace_o, .fault_o,
+      .clk_i, .rst_ni, .irq_i(irq || blocks_wake), .asleep_o, .trace_o, .fault_o,
       .register_valid_o(register_valid), .register_o(register),
-      .register_ack_i(register_ack), .register_failed_i(register_failed), .register_data_i(register_data),
+      .register_ack_i(register_ack || blocks_ack), .register_failed_i(register_failed && !to_blocks),
+      .register_data_i(to_blocks ? blocks_data : register_data),
       .ar_valid_o(ar_valid[1:0]), .ar_ready_i(ar_ready[1:0]), .ar_o(ar[1:0]),
       .r_valid_i(r_valid[1:0]), .r_data_i(m_axi_rdata), .r_failed_i(m_axi_rresp[1]),
       .aw_valid_o(aw_valid[0]), .aw_ready_i(aw_ready[0]), .aw_o(aw[0]),
       .w_valid_o(w_valid[0]), .w_ready_i(w_ready[0]), .w_data_o(w_data[0]), .w_strobe_o(w_strobe[0]),
       .b_valid_i(b_valid[0]), .b_failed_i(m_axi_bresp[1])
   );
+
+  // ---- The plugins' blocks ----
+
+`ifdef SOC_BLOCKS
+  logic blocks_awaited;
+
+  // Each has 128 KiB of addresses, and the macro's value is their number.
+  assign to_blocks = register.address - 32'h9000_0000 < `SOC_BLOCKS * 32'h2_0000;
+
+  mapped_blocks i_blocks (
+      .valid_i(register_valid && to_blocks), .access_i(register), .ack_o(blocks_ack), .data_o(blocks_data),
+      .wake_o(blocks_wake), .awaited_o(blocks_awaited),
+      .m_axi_arvalid(ar_valid[BLOCKS_READER]), .m_axi_arready(ar_ready[BLOCKS_READER]),
+      .m_axi_araddr(ar[BLOCKS_READER].address), .m_axi_arlen(ar[BLOCKS_READER].length),
+      .m_axi_awvalid(aw_valid[BLOCKS_WRITER]), .m_axi_awready(aw_ready[BLOCKS_WRITER]),
+      .m_axi_awaddr(aw[BLOCKS_WRITER].address), .m_axi_awlen(aw[BLOCKS_WRITER].length),
+      .m_axi_wvalid(w_valid[BLOCKS_WRITER]), .m_axi_wready(w_ready[BLOCKS_WRITER]), .m_axi_wlast(w_last[BLOCKS_WRITER]),
+      .m_axi_wdata(w_data[BLOCKS_WRITER]), .m_axi_wstrb(w_strobe[BLOCKS_WRITER]),
+      .m_axi_rvalid(r_valid[BLOCKS_READER]), .m_axi_bvalid(b_valid[BLOCKS_WRITER]), .*
+  );
+`else
+  assign {to_blocks, blocks_ack, blocks_wake, blocks_data} = '0;
+`endif
 
   // ---- The npu ----
 

@@ -8,6 +8,7 @@
 #define SOC_MEMORY UINT32_C(0x40000000)
 #define SOC_STACK_BYTES UINT32_C(0x100000)
 #define SOC_NPU_REGISTERS UINT32_C(0x80000000)
+#define SOC_BLOCKS UINT32_C(0x90000000) /* The plugins' blocks, if there are any: see ../mapped/shell.h. */
 
 /* A read of the first returns once the interrupt is high, and of the second once every earlier store is answered. */
 #define SOC_SLEEP UINT32_C(0xf0000000)

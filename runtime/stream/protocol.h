@@ -2,7 +2,7 @@
 #ifndef SYSTOLAB_STREAM_PROTOCOL_H
 #define SYSTOLAB_STREAM_PROTOCOL_H
 
-#include <stdint.h>
+#include "systolab/link.h"
 
 enum {
   STREAM_CALL = 1,
@@ -23,5 +23,9 @@ typedef struct {
   uint32_t cycles[2];            /* The low half first. */
   uint32_t moved[BLOCK_STREAMS]; /* Fewer beats than were asked for, if the block stalled. */
 } stream_reply;
+
+/* Has the block take the request's beats and give the reply's: over the link, or through main memory. */
+#define block_move_beats SYSTOLAB_JOIN(SYSTOLAB_DEVICE, block_move_beats)
+void block_move_beats(stream_request *request, size_t request_bytes, stream_reply *reply, size_t reply_bytes);
 
 #endif

@@ -1,6 +1,4 @@
 /* `block_run` on the RTL backends: cuts a call's arrays into beats, and puts the beats that return together. */
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "block.h"
@@ -17,14 +15,13 @@ typedef struct {
 } port;
 
 static const struct {
-  const char *valid;
   size_t keep_offset, last_offset;
 } streams[BLOCK_STREAMS] = {
-#define STREAM(valid, keep_offset, last_offset) {#valid, keep_offset, last_offset},
+#define STREAM(valid, keep_offset, last_offset) {keep_offset, last_offset},
 #include "block_layout.h"
 };
 
-static bool is_input(size_t stream) { return stream < BLOCK_INPUTS; }
+static bool is_input(size_t stream) { return (int)stream < BLOCK_INPUTS; }
 static size_t slot_bytes(size_t stream) { return is_input(stream) ? BLOCK_IN_BYTES : BLOCK_OUT_BYTES; }
 
 static size_t count_beats(const port *ports, size_t port_count, size_t stream) {
@@ -55,22 +52,6 @@ static void mark_beats(const port *each, uint8_t *beats, size_t count) {
   if (last && count) beats[(count - 1) * BLOCK_IN_BYTES + last] = 1;
 }
 
-/* SYSTOLAB_<NAME>_PAUSES is a seed for random pauses on every stream, to try the block's handshakes. */
-static uint32_t next_pauses(void) {
-  static uint32_t calls;
-  const char *seed = systolab_link_variable("pauses");
-  return seed && atoi(seed) ? ((uint32_t)atoi(seed) + calls++) * 0x9E3779B1u | 1 : 0;
-}
-
-static void fail_if_stalled(const stream_request *request, const stream_reply *reply) {
-  if (memcmp(request->beats, reply->moved, sizeof reply->moved) == 0) return;
-  fprintf(stderr, "error: %s: the RTL stalled: no beat moved for %d cycles\n", SYSTOLAB_DEVICE_NAME, BLOCK_PATIENCE);
-  for (size_t k = 0; k < BLOCK_STREAMS; ++k)
-    fprintf(stderr, "it %s %" PRIu32 " of %" PRIu32 " beats on the stream of %s\n", is_input(k) ? "took" : "gave",
-            reply->moved[k], request->beats[k], streams[k].valid);
-  systolab_fail("--waves shows its handshakes; if it is merely slow, raise `patience` in its block.py");
-}
-
 void block_run(const block_call *call) {
   const port ports[] = {
 #define PORT(name, stream, offset, beat_bytes) \
@@ -78,7 +59,7 @@ void block_run(const block_call *call) {
 #include "block_layout.h"
   };
 
-  stream_request head = {.pauses = next_pauses()};
+  stream_request head = {0};
   size_t starts[BLOCK_STREAMS], request_bytes = REQUEST_HEAD, reply_bytes = sizeof(stream_reply);
   for (size_t k = 0; k < BLOCK_STREAMS; ++k) {
     size_t beats = count_beats(ports, COUNT(ports), k), *end = is_input(k) ? &request_bytes : &reply_bytes;
@@ -94,17 +75,13 @@ void block_run(const block_call *call) {
   memcpy(request, &head, sizeof head);
 #define REGISTER(name, word) memcpy(request + sizeof head + 4 * word, &call->name, sizeof call->name);
 #include "block_layout.h"
-  for (const port *each = ports; is_input(each->stream); ++each) {
+  for (const port *each = ports; each < ports + COUNT(ports) && is_input(each->stream); ++each) {
     copy_port(each, request + starts[each->stream]);
     mark_beats(each, request + starts[each->stream], head.beats[each->stream]);
   }
 
-  systolab_link_call(STREAM_CALL, request, request_bytes, reply, reply_bytes);
+  block_move_beats((stream_request *)request, request_bytes, (stream_reply *)reply, reply_bytes);
 
-  const stream_reply *outcome = (const stream_reply *)reply;
-  fail_if_stalled(&head, outcome);
-  int64_t cycles = (int64_t)outcome->cycles[1] << 32 | outcome->cycles[0];
-  systolab_count(SYSTOLAB_DEVICE_NAME, systolab_current_op(), "cycles", cycles);
   for (const port *each = ports; each < ports + COUNT(ports); ++each)
     if (!is_input(each->stream)) copy_port(each, reply + starts[each->stream]);
   free(request);

@@ -1,10 +1,13 @@
 """The whole chip as a device. Its driver is the launcher, which loads the firmware and serves its requests."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from systolab.device import RUNTIME, SIM, Chip, Design, Device, rtl_files
 from systolab.progress import Progress
 from systolab.sim import npu
+from systolab.sim.mapped import device as mapped
+from systolab.sim.stream.device import CHECK_WIDTHS
 from systolab.target.npu import NpuTarget
 from systolab.toolchain.packages import VEXRISCV
 from systolab.toolchain.tools import fetch
@@ -16,10 +19,14 @@ def sources(target: NpuTarget, progress: Progress) -> tuple[Path, ...]:
     return *npu.design(target).files, *rtl_files("soc"), core
 
 
-def chip(target: NpuTarget, progress: Progress) -> Chip:
+def chip(target: NpuTarget, progress: Progress, blocks: Sequence[mapped.Attachment] = ()) -> Chip:
     accelerator, here, runtime = npu.design(target), SIM / "soc", RUNTIME / "soc"
     memory = SIM / "npu" / "npu_memory.sv"
     system = (here / "vexriscv.vlt", *sources(target, progress), memory, here / "soc_system.sv")
+    flags: tuple[str, ...] = ()
+    if blocks:
+        system = mapped.in_order(*system, *mapped.rtl_files(blocks, target.bus_bits))
+        flags = f"-DSOC_BLOCKS={len(blocks)}", "-Werror-MODDUP", *CHECK_WIDTHS
     dpi = (here / "memory.cpp", here / "monitor.cpp", SIM / "activity.cpp")
     device = Device(
         name="soc",
@@ -33,10 +40,11 @@ def chip(target: NpuTarget, progress: Progress) -> Chip:
         },
         driver=tuple(sorted((runtime / "launcher").glob("*.c"))),
         model=(),
-        rtl=Design("soc_system", system, accelerator.parameters),
+        rtl=Design("soc_system", system, accelerator.parameters, flags),
         harness=(here / "harness.cpp", *dpi),
-        bench=Design("soc_system", (here / "soc_system.vlt", *system), accelerator.parameters),
+        bench=Design("soc_system", (here / "soc_system.vlt", *system), accelerator.parameters, flags),
         bench_module="systolab.sim.soc.bench",
         bench_sources=dpi,
     )
-    return Chip(device, tuple(sorted((RUNTIME / "npu").glob("*.c"))), target.host.memory_mib << 20)
+    drivers = tuple(sorted((RUNTIME / "npu").glob("*.c")))
+    return Chip(device, drivers, target.host.memory_mib << 20, blocks=mapped.firmware_drivers(blocks))

@@ -13,7 +13,7 @@ enum { kBeforeEntry, kInEntry, kAfterEntry } phase;
 uint32_t return_address;
 soc_time last_retired;
 uint64_t idle_sleep;
-bool needs_attention, npu_worked, npu_counted;
+bool needs_attention, npu_worked, npu_counted, block_is_awaited;
 
 void log(uint32_t kind, uint32_t value, const soc_time &time = soc_shared()->now) {
   soc_shared()->events[soc_shared()->event_count++] = {time, kind, value};
@@ -48,6 +48,11 @@ extern "C" void soc_monitor_fault(svBit writes, unsigned address) {
   log(writes ? SOC_STORE_FAILED : SOC_LOAD_FAILED, address);
 }
 
+// While a block's driver waits for it, the core's sleep is not for the npu.
+extern "C" void soc_monitor_blocks(svBit awaited) {
+  if (awaited != block_is_awaited) log(SOC_BLOCK_AWAITED, block_is_awaited = awaited);
+}
+
 // The last call of each cycle. Returns whether the launcher must look.
 extern "C" svBit soc_monitor_cycle(int activity, svBit asleep, svBit npu_works, svBit npu_counts, svBit npu_clocked) {
   soc_time &now = soc_shared()->now;
@@ -56,8 +61,9 @@ extern "C" svBit soc_monitor_cycle(int activity, svBit asleep, svBit npu_works, 
     now.npu_cycles = 0;
   }
   npu_counted = npu_counts;
-  if ((npu_works || asleep) != npu_worked) log(SOC_NPU_WORKS, npu_worked = !npu_worked);
-  idle_sleep = asleep && !npu_works ? idle_sleep + 1 : 0;
+  const bool awaits_npu = asleep && !block_is_awaited;
+  if ((npu_works || awaits_npu) != npu_worked) log(SOC_NPU_WORKS, npu_worked = !npu_worked);
+  idle_sleep = awaits_npu && !npu_works ? idle_sleep + 1 : 0;
   if (idle_sleep == kLongestIdleSleep) log(SOC_NEVER_WAKES, 0);
   if (phase == kInEntry) systolab_sample_activity(activity | (asleep ? 0 : kCoreLane));
   ++now.cycles;

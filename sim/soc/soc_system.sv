@@ -40,6 +40,7 @@ module soc_system
   import "DPI-C" function void soc_monitor_retire(input int unsigned pc);
   import "DPI-C" function void soc_monitor_trace(input int unsigned channel, input int unsigned data);
   import "DPI-C" function void soc_monitor_fault(input bit writes, input int unsigned address);
+  import "DPI-C" function void soc_monitor_blocks(input bit awaited);
   import "DPI-C" function bit soc_monitor_cycle(input int activity, input bit asleep, npu_works, npu_counts, npu_clocked);
 
   always_ff @(posedge clk_i) begin
@@ -48,6 +49,9 @@ module soc_system
       if (i_soc.i_core.i_cpu.lastStageIsFiring) soc_monitor_retire(i_soc.i_core.i_cpu.lastStagePc);
       if (trace.valid) soc_monitor_trace(32'(trace.channel), trace.data);
       if (fault.valid) soc_monitor_fault(fault.writes, fault.address);
+`ifdef SOC_BLOCKS
+      soc_monitor_blocks(i_soc.blocks_awaited);
+`endif
       attention_o <= soc_monitor_cycle(
           32'(activity), asleep, i_soc.i_npu.at_work, i_soc.i_npu.i_control.running_q, i_soc.npu_clocked);
     end

@@ -13,7 +13,8 @@ from systolab.toolchain.process import run_logged
 
 _HERE = SIM / "stream"
 _RTL_SUFFIXES = (".sv", ".v", ".svh", ".vh")
-_CHECK_WIDTHS = "-Wwarn-WIDTH", "-Werror-WIDTHEXPAND", "-Werror-WIDTHTRUNC"
+CHECK_WIDTHS = "-Wwarn-WIDTH", "-Werror-WIDTHEXPAND", "-Werror-WIDTHTRUNC"
+GENERATORS = tuple(_HERE / name for name in ("buses.py", "ports.py", "wrapper.py"))
 _PIECE_BYTES = 1024
 """What Python hands the bench at a time, for the widest stream."""
 
@@ -25,11 +26,8 @@ def rtl_files(hardware: Hardware, folder: Path) -> tuple[Path, ...]:
     return tuple(sorted(found, key=lambda file: (not file.stem.endswith("_pkg"), file)))
 
 
-def device(name: str, hardware: Hardware, folder: Path) -> Device:
-    top, own = f"systolab_{name}_wrapper", rtl_files(hardware, folder)
-    generated = _generate(top, hardware, [file.name for file in own])
-    files = generated / "waivers.vlt", *own, _HERE / "stream_checker.sv", generated / f"{top}.sv"
-    sizes = {
+def sizes(hardware: Hardware) -> dict[str, int]:
+    return {
         "INPUTS": len(hardware.inputs),
         "OUTPUTS": len(hardware.outputs),
         "IN_BYTES": hardware.in_bytes,
@@ -37,31 +35,53 @@ def device(name: str, hardware: Hardware, folder: Path) -> Device:
         "WORDS": hardware.words,
         "PATIENCE": hardware.patience,
     }
+
+
+def device(name: str, hardware: Hardware, folder: Path) -> Device:
+    top, own, generated = f"systolab_{name}_wrapper", rtl_files(hardware, folder), texts_for(name, hardware, folder)
+    files = generated / "waivers.vlt", *own, _HERE / "stream_checker.sv", _wrapper(top, hardware)
     piece = {"PIECE_BEATS": _PIECE_BYTES // max(hardware.in_bytes, hardware.out_bytes)}
     bench_files = _HERE / "stream_bench.vlt", *files, _HERE / "stream_bench.sv"
     return Device(
         name=name,
-        defines={f"BLOCK_{key}": value for key, value in sizes.items()},
+        defines={f"BLOCK_{key}": value for key, value in sizes(hardware).items()},
         include_dirs=(generated, RUNTIME / "stream"),
         driver=(folder / "driver.c",),
-        transport=(RUNTIME / "stream" / "transfer.c",),
+        transport=(RUNTIME / "stream" / "transfer.c", RUNTIME / "stream" / "link.c"),
         model=tuple(folder.glob("model.c")),
-        rtl=Design(top, files, flags=_CHECK_WIDTHS),
+        rtl=Design(top, files, flags=CHECK_WIDTHS),
         harness=(_HERE / "harness.cpp",),
-        bench=Design("stream_bench", bench_files, sizes | piece, (*_CHECK_WIDTHS, f"-DWRAPPER={top}")),
+        bench=Design("stream_bench", bench_files, sizes(hardware) | piece, (*CHECK_WIDTHS, f"-DWRAPPER={top}")),
         bench_module="systolab.sim.stream.bench",
     )
 
 
-def _generate(top: str, hardware: Hardware, rtl_names: list[str]) -> Path:
-    """The folder with the wrapper and the headers. Only a change to the ports or the files' names makes them anew."""
+def texts_for(name: str, hardware: Hardware, folder: Path) -> Path:
+    """The folder with the driver's headers and Verilator's waivers."""
+    rtl_names = [file.name for file in rtl_files(hardware, folder)]
+
+    def build(entry: Path) -> None:
+        texts.write_texts(f"systolab_{name}_wrapper", hardware, rtl_names, entry)
+        if hardware.register_map:
+            from systolab.sim.stream.register_map import write_header
+
+            write_header(folder / hardware.register_map, entry / texts.REGISTERS_HEADER)
+
+    # A register map may include the files beside it.
+    maps = [folder / hardware.register_map] if hardware.register_map else []
+    maps += sorted(maps[0].parent.rglob("[!.]*.rdl")) if maps else []
+    generators = [*(_HERE / name for name in ("ports.py", "texts.py", "register_map.py")), *texts.TEMPLATES]
+    ingredients: cache.Ingredient = [name, json.dumps(asdict(hardware)), rtl_names, maps, generators]
+    return cache.ensure(cache.folder("wrappers", f"{name}_headers", ingredients), build)
+
+
+def _wrapper(top: str, hardware: Hardware) -> Path:
+    """Only a change to the ports makes it anew."""
     declaration = json.dumps(asdict(hardware), indent=1)
 
     def build(entry: Path) -> None:
-        texts.write_texts(top, hardware, rtl_names, entry)
         (entry / "hardware.json").write_text(declaration)
         command = [sys.executable, "-P", "-m", "systolab.sim.stream.wrapper", top, "hardware.json", f"{top}.sv"]
         run_logged(command, entry / "wrapper.log", what=f"generating {top}")
 
-    generators = [*(_HERE / name for name in ("ports.py", "wrapper.py", "texts.py")), *texts.TEMPLATES]
-    return cache.ensure(cache.folder("wrappers", top, [top, declaration, rtl_names, generators]), build)
+    return cache.ensure(cache.folder("wrappers", top, [top, declaration, GENERATORS]), build) / f"{top}.sv"

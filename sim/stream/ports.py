@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from systolab.sim.stream.buses import Apb, Axi, AxiLite, Bus
+
 MOST_STREAMS = 8
+MOST_MANAGERS = 8
 MOST_BEAT_BYTES = 256
 MOST_REGISTER_WORDS = 256
 WORD_BYTES = 4
@@ -80,8 +83,8 @@ class Hardware:
     """A block's top module, as it is written."""
 
     top: str
-    inputs: Sequence[Stream]
-    outputs: Sequence[Stream]
+    inputs: Sequence[Stream] = ()
+    outputs: Sequence[Stream] = ()
     registers: Sequence[Port] = ()
     """Inputs that hold still during a call. The wrapper has a register for each."""
     clock: str = "clk_i"
@@ -95,15 +98,34 @@ class Hardware:
     """Sources and headers, relative to the block's folder. By default all under `rtl/`, with `*_pkg.sv` first."""
     patience: int = 100_000
     """The cycles without any beat after which the block counts as stalled."""
+    control: AxiLite | Apb | None = None
+    """The port through which the driver reaches the block's own registers."""
+    managers: Sequence[Axi] = ()
+    interrupt: str | None = None
+    """An output that is high while the block wants its driver's attention."""
+    register_map: str | None = None
+    """A SystemRDL file, relative to the block's folder. The driver's header then has its registers."""
+
+    @property
+    def buses(self) -> list[Bus]:
+        return [*([self.control] if self.control else []), *self.managers]
+
+    @property
+    def is_mapped(self) -> bool:
+        return bool(self.buses or self.interrupt)
+
+    @property
+    def has_streams(self) -> bool:
+        return bool(self.inputs or self.outputs)
 
     @property
     def in_bytes(self) -> int:
         """The room that each input stream has for a beat."""
-        return max(stream.last_offset + bool(stream.last) for stream in self.inputs)
+        return max((stream.last_offset + bool(stream.last) for stream in self.inputs), default=1)
 
     @property
     def out_bytes(self) -> int:
-        return max(stream.keep_offset for stream in self.outputs)
+        return max((stream.keep_offset for stream in self.outputs), default=1)
 
     def word_of(self, position: int) -> int:
         """The address of a register's first word."""
@@ -115,10 +137,13 @@ class Hardware:
 
     def faults(self) -> Iterator[str]:
         """What is wrong with the declaration. Callers must stop at the first fault: later checks assume none."""
+        yield from self._bus_faults()
         streams = [*self.inputs, *self.outputs]
         ports = [*self.registers, *(port for stream in streams for port in stream.data)]
         names = [self.clock, self.reset, *self.tied, *(port.name for port in ports)]
         names += [name for each in streams for name in (each.valid, each.ready, each.last, each.keep) if name]
+        names += [pin for bus in self.buses for line in bus.lines if (pin := bus.port(line.name))]
+        names += [self.interrupt] if self.interrupt else []
         for name in (self.top, *names, *self.parameters):
             if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
                 yield f"{name!r} is not a name that Verilog and C can both spell"
@@ -133,8 +158,12 @@ class Hardware:
                 yield f"the stream of {stream.valid} must carry 1 to {MOST_BEAT_BYTES} bytes a beat"
             if stream.keep and len(stream.data) > 1:
                 yield f"{stream.keep} can mark the bytes of one data port only"
-        if not (1 <= len(self.inputs) <= MOST_STREAMS and 1 <= len(self.outputs) <= MOST_STREAMS):
-            yield f"a block needs 1 to {MOST_STREAMS} input streams, and 1 to {MOST_STREAMS} output streams"
+        fewest = 0 if self.control or (self.is_mapped and streams) else 1
+        if not all(fewest <= len(each) <= MOST_STREAMS for each in (self.inputs, self.outputs)):
+            needed = f"{fewest} to {MOST_STREAMS} input streams, and {fewest} to {MOST_STREAMS} output streams"
+            yield f"a block needs {needed}{', or else a `control` port' * fewest}"
+        if self.registers and not streams:
+            yield "`registers` are written by a call of the streams, and the block has no stream"
         if self.words > MOST_REGISTER_WORDS:
             yield f"the registers take more than {MOST_REGISTER_WORDS} words of 32 bits"
         if self.reset_level not in (0, 1) or not 0 < self.patience < 2**31:
@@ -145,3 +174,14 @@ class Hardware:
         for name, value in self.parameters.items():
             if not isinstance(value, int) or not -(2**31) <= value < 2**31:
                 yield f"the parameter {name} must be an integer of 32 bits"
+
+    def _bus_faults(self) -> Iterator[str]:
+        if not isinstance(self.control, AxiLite | Apb | None):
+            yield "`control` must be an AxiLite or an Apb"
+        is_list = isinstance(self.managers, Sequence) and all(isinstance(each, Axi) for each in self.managers)
+        if not is_list or len(self.managers) > MOST_MANAGERS:
+            yield f"`managers` must be a list of up to {MOST_MANAGERS} Axi"
+        if self.register_map and not self.control:
+            yield "a `register_map` needs a `control` port"
+        for bus in self.buses:
+            yield from bus.faults()

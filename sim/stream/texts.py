@@ -7,6 +7,7 @@ from string import Template
 
 from systolab.sim.stream.ports import Hardware, Port
 
+REGISTERS_HEADER = "block_registers.h"
 TEMPLATES = tuple(Path(__file__).with_name(name) for name in ("block.h.txt", "block_layout.h.txt", "waivers.vlt.txt"))
 
 
@@ -16,7 +17,7 @@ def write_texts(wrapper: str, hardware: Hardware, rtl_names: Sequence[str], fold
     fields += [_array(port, "const ") for stream in hardware.inputs for port in stream.data]
     fields += [_array(port, "") for stream in hardware.outputs for port in stream.data]
     lists = {
-        "fields": fields,
+        "fields": fields or ["char no_streams;"],
         "registers": [
             f"REGISTER({port.name}, {hardware.word_of(position)})" for position, port in enumerate(hardware.registers)
         ],
@@ -32,8 +33,11 @@ def write_texts(wrapper: str, hardware: Hardware, rtl_names: Sequence[str], fold
         "wrapper": [wrapper],
         "own_files": [f'lint_off -rule WIDTH -file "*/{_as_pattern(name)}"' for name in rtl_names],
     }
+    headers = ["block_board.h"] * hardware.is_mapped + [REGISTERS_HEADER] * bool(hardware.register_map)
+    values = {name: "\n  ".join(lines) for name, lines in lists.items()}
+    values["includes"] = "".join(f'#include "{header}"\n' for header in headers)
     for template in TEMPLATES:
-        text = Template(template.read_text()).substitute({name: "\n  ".join(lines) for name, lines in lists.items()})
+        text = Template(template.read_text()).substitute(values)
         (folder / template.stem).write_text(text)
 
 

@@ -11,8 +11,9 @@ import re
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Protocol, cast
 
 import pycde
 from pycde.circt import ir
@@ -24,11 +25,32 @@ from pydantic import TypeAdapter
 from systolab.sim.stream.ports import MOST_REGISTER_WORDS, Hardware, Port
 
 _ADDRESS_BITS = (MOST_REGISTER_WORDS - 1).bit_length()
+_EXTERNAL = "_is_external"
 
-Signal = Any
+
+class Signal(Protocol):
+    """What is used of PyCDE's signals and wires, which have no annotations."""
+
+    type: object
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, bits: int | slice) -> "Signal": ...
+    def __and__(self, other: object) -> "Signal": ...
+    def __or__(self, other: object) -> "Signal": ...
+    def __invert__(self) -> "Signal": ...
+    def to_bit(self) -> "Signal": ...
+    def or_reduce(self) -> "Signal": ...
+    def pad_or_truncate(self, bits: int) -> "Signal": ...
+    def assign(self, value: "Signal") -> None: ...
 
 
-def wrapper(name: str, hardware: Hardware) -> Any:
+class Ports(Protocol):
+    """A module's inputs, as attributes."""
+
+    def __getattr__(self, name: str) -> Signal: ...
+
+
+def wrapper(name: str, hardware: Hardware) -> type:
     inputs, outputs = len(hardware.inputs), len(hardware.outputs)
 
     class Wrapper(pycde.Module):
@@ -49,22 +71,44 @@ def wrapper(name: str, hardware: Hardware) -> Any:
 
         @pycde.generator  # type: ignore[untyped-decorator]
         def build(self) -> None:
-            pins = {hardware.clock: self.clk_i.to_bit()}
-            pins[hardware.reset] = ~self.rst_ni if hardware.reset_level else self.rst_ni
-            pins |= {port: Bits(width)(value) for port, (width, value) in hardware.tied.items()}
-            pins |= _registers(self, hardware) | _input_streams(self, hardware)
-            pins |= {stream.ready: Wire(Bits(1)) for stream in hardware.outputs}
-            results = _instantiate(hardware, pins)
-
-            self.in_ready_o = _joined([results[stream.ready] for stream in hardware.inputs])
-            self.out_valid_o = _checked_valids(self, hardware, pins | results)
-            beats = [_joined([_widened(results[port.name], port) for port in each.data]) for each in hardware.outputs]
-            self.out_data_o = _joined([beat.pad_or_truncate(8 * hardware.out_bytes) for beat in beats])
+            block = attach(cast(Ports, self), hardware, "i_block", {}, {}, Bits(1)(0))
+            self.in_ready_o, self.out_valid_o, self.out_data_o = map(joined, (block.readies, block.valids, block.beats))
 
     return Wrapper
 
 
-def _registers(ports: Any, hardware: Hardware) -> dict[str, Signal]:
+@dataclass(frozen=True)
+class Attached:
+    """The outputs of a block that has been instantiated."""
+
+    pins: dict[str, Signal]
+    readies: list[Signal]
+    """Of the input streams. The other two lists are of the output streams, behind their checkers."""
+    valids: list[Signal]
+    beats: list[Signal]
+
+
+def attach(
+    ports: Ports, hardware: Hardware, name: str, pins: dict[str, Signal], outputs: dict[str, int], moves: Signal
+) -> Attached:
+    """`ports` has the wrapper's inputs. The last three arguments are for the block's other ports: the signals for its
+    inputs, the widths of its outputs, and whether a beat passes on one of them."""
+    pins = pins | {hardware.clock: ports.clk_i.to_bit()}
+    pins[hardware.reset] = ~ports.rst_ni if hardware.reset_level else ports.rst_ni
+    pins |= {port: Bits(width)(value) for port, (width, value) in hardware.tied.items()}
+    pins |= _registers(ports, hardware) | _input_streams(ports, hardware)
+    pins |= {stream.ready: Wire(Bits(1)) for stream in hardware.outputs}
+    results = instance(hardware.top, name, hardware.parameters, pins, outputs | _stream_outputs(hardware))
+    beats = [joined([_widened(results[port.name], port) for port in each.data]) for each in hardware.outputs]
+    return Attached(
+        results,
+        [results[stream.ready] for stream in hardware.inputs],
+        _checked_valids(ports, hardware, name, pins | results, moves),
+        [beat.pad_or_truncate(8 * hardware.out_bytes) for beat in beats],
+    )
+
+
+def _registers(ports: Ports, hardware: Hardware) -> dict[str, Signal]:
     pins = {}
     for position, register in enumerate(hardware.registers):
         words = []
@@ -74,11 +118,11 @@ def _registers(ports: Any, hardware: Hardware) -> dict[str, Signal]:
             )
             words.append(Reg(Bits(32), ports.clk_i, ~ports.rst_ni, ce=is_written, name=f"{register.name}_{word}"))
             words[-1].assign(ports.reg_data_i)
-        pins[register.name] = _narrowed(_joined(words), 0, register)
+        pins[register.name] = _narrowed(joined(words), 0, register)
     return pins
 
 
-def _input_streams(ports: Any, hardware: Hardware) -> dict[str, Signal]:
+def _input_streams(ports: Ports, hardware: Hardware) -> dict[str, Signal]:
     pins = {}
     for k, stream in enumerate(hardware.inputs):
         slot = k * hardware.in_bytes
@@ -92,21 +136,22 @@ def _input_streams(ports: Any, hardware: Hardware) -> dict[str, Signal]:
     return pins
 
 
-def _instantiate(hardware: Hardware, pins: dict[str, Signal]) -> dict[str, Signal]:
-    """The outputs of the block's own top."""
+def _stream_outputs(hardware: Hardware) -> dict[str, int]:
     widths = {stream.ready: 1 for stream in hardware.inputs}
     for stream in hardware.outputs:
         widths |= {stream.valid: 1} | {port.name: port.count * port.element_bits for port in stream.data}
         widths |= {name: width for name, width in ((stream.last, 1), (stream.keep, stream.keep_offset)) if name}
-    return _instance(hardware.top, "i_block", hardware.parameters, pins, widths)
+    return widths
 
 
-def _checked_valids(ports: Any, hardware: Hardware, block: dict[str, Signal]) -> Signal:
+def _checked_valids(
+    ports: Ports, hardware: Hardware, label: str, block: dict[str, Signal], moves: Signal
+) -> list[Signal]:
     """Put a checker on each output stream. `block` has the signals at all of the block's ports."""
-    beats = _joined([block[each.valid] & block[each.ready] for each in (*hardware.inputs, *hardware.outputs)])
+    beats = joined([moves, *(block[each.valid] & block[each.ready] for each in (*hardware.inputs, *hardware.outputs))])
     valids = []
     for k, stream in enumerate(hardware.outputs):
-        data = _joined([block[port.name] for port in stream.data])
+        data = joined([block[port.name] for port in stream.data])
         last, keep = (block[name] if name else Bits(1)(0) for name in (stream.last, stream.keep))
         sizes = {"DATA_BITS": len(data), "KEEP_BITS": len(keep), "PATIENCE": hardware.patience}
         names = {"VALID": stream.valid, "READY": stream.ready, "DATA": " or ".join(port.name for port in stream.data)}
@@ -115,19 +160,19 @@ def _checked_valids(ports: Any, hardware: Hardware, block: dict[str, Signal]) ->
         pins |= {"any_beat_i": beats.or_reduce(), "final_i": ports.out_final_i[k], "sink_ready_i": ports.out_ready_i[k]}
         pins |= {"block_valid_i": block[stream.valid], "block_data_i": data, "block_last_i": last, "block_keep_i": keep}
         outputs = {"block_ready_o": 1, "sink_valid_o": 1}
-        checker = _instance("stream_checker", f"i_checker_{k}", sizes | names, pins, outputs)
+        checker = instance("stream_checker", f"{label}_checker_{k}", sizes | names, pins, outputs)
         block[stream.ready].assign(checker["block_ready_o"])
         valids.append(checker["sink_valid_o"])
-    return _joined(valids)
+    return valids
 
 
-def _instance(
+def instance(
     module: str, name: str, parameters: Mapping[str, int | str], pins: dict[str, Signal], outputs: dict[str, int]
 ) -> dict[str, Signal]:
     """The outputs of a module that CIRCT knows only by its ports."""
     ports = {port: pycde.Input(signal.type) for port, signal in pins.items()}
     ports |= {port: pycde.Output(Bits(width)) for port, width in outputs.items()}
-    external = type(pycde.Module)(module, (pycde.Module,), ports)
+    external = type(pycde.Module)(module + _EXTERNAL, (pycde.Module,), ports)
     if parameters:
         integer = ir.IntegerType.get_signless(32)
         values = {
@@ -143,32 +188,36 @@ def _bits_at(signal: Signal, byte: int, count: int) -> Signal:
     return signal[8 * byte : 8 * byte + count]
 
 
-def _joined(parts: Sequence[Signal]) -> Signal:
+def joined(parts: Sequence[Signal]) -> Signal:
     """The first part in the lowest bits."""
-    return BitsSignal.concat(list(reversed(parts)))
+    return cast(Signal, BitsSignal.concat(list(reversed(parts))))
 
 
 def _narrowed(signal: Signal, byte: int, port: Port) -> Signal:
-    return _joined([_bits_at(signal, byte + i * port.element_bytes, port.element_bits) for i in range(port.count)])
+    return joined([_bits_at(signal, byte + i * port.element_bytes, port.element_bits) for i in range(port.count)])
 
 
 def _widened(signal: Signal, port: Port) -> Signal:
     elements = [signal[i * port.element_bits : (i + 1) * port.element_bits] for i in range(port.count)]
     spare = 8 * port.element_bytes - port.element_bits
     tops = [element[port.element_bits - 1] if port.is_signed else Bits(1)(0) for element in elements]
-    return _joined([_joined([element, *[top] * spare]) for element, top in zip(elements, tops, strict=True)])
+    return joined([joined([element, *[top] * spare]) for element, top in zip(elements, tops, strict=True)])
 
 
-def main(name: str, declaration: str, output: str) -> None:
-    hardware = TypeAdapter(Hardware).validate_json(Path(declaration).read_bytes())
-    with tempfile.TemporaryDirectory(dir=Path(output).absolute().parent) as scratch:
-        system = pycde.System([wrapper(name, hardware)], output_directory=scratch)
+def write(module: type, output: Path) -> None:
+    """`module` is a class of the name `Wrapper`."""
+    with tempfile.TemporaryDirectory(dir=output.absolute().parent) as scratch:
+        system = pycde.System([module], output_directory=scratch)
         system.compile()
         text = (system.hw_output_dir / "Wrapper.sv").read_text()
     # CIRCT ends most lines with the place in Python that made them, as an absolute path.
     text = re.sub(r"\t//.*", "", text)
     # It also numbers the external modules that have one name and different widths.
-    Path(output).write_text(re.sub(r"\b(stream_checker)_\d+ #", r"\1 #", text))
+    output.write_text(re.sub(rf"{_EXTERNAL}(_\d+)?\b", "", text))
+
+
+def main(name: str, declaration: str, output: str) -> None:
+    write(wrapper(name, TypeAdapter(Hardware).validate_json(Path(declaration).read_bytes())), Path(output))
 
 
 if __name__ == "__main__":

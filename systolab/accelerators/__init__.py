@@ -1,5 +1,7 @@
 """The accelerators: each joins its part of the compiler to its hardware."""
 
+from collections.abc import Sequence
+
 from systolab.accelerators.base import Accelerator
 from systolab.device import Chip
 from systolab.progress import Progress
@@ -8,12 +10,12 @@ from systolab.target.npu import NpuTarget
 from systolab.target.tile import TileTarget
 
 
-def chip_for(target: Target, progress: Progress) -> Chip:
-    """The chip of a target whose host is simulated. Its core is fetched if need be."""
+def chip_for(target: Target, progress: Progress, accelerators: Sequence[Accelerator] = ()) -> Chip:
+    """The chip of a target whose host is simulated, with the blocks among `accelerators`. This may fetch its core."""
     from systolab.sim import soc
 
     assert isinstance(target, NpuTarget)
-    return soc.chip(target, progress)
+    return soc.chip(target, progress, [block for each in accelerators if (block := each.attachment())])
 
 
 def accelerator_for(target: Target) -> Accelerator:

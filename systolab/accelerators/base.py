@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from systolab.compiler.estimate.predictor import Predictor
 from systolab.compiler.host.working_memory import Call
@@ -11,6 +12,9 @@ from systolab.compiler.offload import Offload
 from systolab.compiler.user_pass import UserPass
 from systolab.device import Core, Device
 from systolab.errors import InputError
+
+if TYPE_CHECKING:
+    from systolab.sim.mapped.device import Attachment
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Accelerator(ABC):
     @abstractmethod
     def core(self) -> Core:
         """The part of it that can be built."""
+
+    def attachment(self) -> "Attachment | None":
+        """What the chip needs to put it on its bus, unless it is the chip's own."""
+        return None
 
     @property
     def has_model(self) -> bool:

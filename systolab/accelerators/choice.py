@@ -14,6 +14,7 @@ from systolab.errors import InputError
 from systolab.target.base import Target
 
 if TYPE_CHECKING:
+    from systolab.accelerators.block import PluginBlock
     from systolab.plugins.plugin import Plugin
 
 PluginSpec = str | os.PathLike[str]
@@ -48,14 +49,9 @@ class Blocks:
         names = {each.name for each in (*program.extensions, *self.asked_for)}
         if not names:
             return (accelerator_for(target),)
-        if target.host.is_simulated:
-            raise InputError(
-                f"the block {min(names)} has only streams, so it cannot be attached to the core {target.host.cpu};"
-                " use --target npu"
-            )
         from systolab.accelerators.block import PluginBlock
 
-        blocks = (PluginBlock(plugin, plugin in self.asked_for) for plugin in self.named(names.__contains__))
+        blocks = (PluginBlock(plugin, plugin in self.asked_for, target) for plugin in self.named(names.__contains__))
         return *blocks, accelerator_for(target)
 
     def extensions(self, used: Sequence[Extension]) -> Extensions:
@@ -64,16 +60,16 @@ class Blocks:
         return Extensions(self.named(names.__contains__) if names else (), self.asked_for)
 
 
-def block_for(spec: PluginSpec) -> Accelerator:
+def block_for(spec: PluginSpec) -> "PluginBlock":
     from systolab.accelerators.block import PluginBlock
     from systolab.plugins import loading
 
     return PluginBlock(loading.find(spec))
 
 
-def block_at(address: str) -> Accelerator:
+def block_at(address: str, target: Target) -> Accelerator:
     """The block whose `Accelerator.address` this is."""
     from systolab.accelerators.block import PluginBlock
     from systolab.plugins import loading
 
-    return block_for(address) if Path(address).is_absolute() else PluginBlock(loading.by_name(address))
+    return PluginBlock((loading.find if Path(address).is_absolute() else loading.by_name)(address), target=target)

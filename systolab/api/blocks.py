@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +26,10 @@ from systolab.plugins import blame, loading
 from systolab.plugins.plugin import Plugin
 from systolab.progress import SILENT, Progress
 
+Kind = Literal["stream", "memory"]
 STARTER = Path(plugins.__file__).with_name("starter")
+MEMORY_STARTER = STARTER.with_name("memory_starter")
+"""The files in which a memory-mapped block differs from `STARTER`."""
 _COST_TOLERANCE = 0.02
 
 
@@ -50,7 +54,7 @@ def list_blocks(folders: list[str]) -> Iterator[Listing]:
             yield Listing(name, None, str(error))
 
 
-def new_block(folder: Path) -> None:
+def new_block(folder: Path, kind: Kind = "stream") -> None:
     """Write a small block that works, named after its folder. The folder appears whole or not at all."""
     name = folder.name
     if fault := loading.name_fault(name):
@@ -66,10 +70,11 @@ def new_block(folder: Path) -> None:
     title += "Block" * (title in (*plugins.__all__, "ClassVar", "Iterator", "Scale") or keyword.iskeyword(title))
     draft = folder.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        for source in STARTER.rglob("*"):
+        roots = (STARTER, MEMORY_STARTER) if kind == "memory" else (STARTER,)
+        for path, source in {str(each.relative_to(root)): each for root in roots for each in root.rglob("*")}.items():
             if source.is_file() and source.suffix != ".pyc":
                 text = source.read_text().replace("starter", name).replace("Starter", title)
-                files.write(draft / str(source.relative_to(STARTER)).replace("starter", name), text)
+                files.write(draft / path.replace("starter", name), text.replace("STARTER", name.upper()))
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -136,7 +141,7 @@ class _Bench:
         cycles = result.report.accelerators[name].cycles or 0
         self.cycles += cycles
         with _variable(_pauses_variable(name), "1"):
-            _compare(program.run(arrays).outputs, result.outputs, "when its streams pause at random")
+            _compare(program.run(arrays).outputs, result.outputs, "when its ports pause at random")
         if (self._plugin.folder / "model.c").is_file():
             _compare(program.run(arrays, backend="model").outputs, result.outputs, "from its model.c")
         if self._plugin.block.cycles and _pauses_variable(name) not in os.environ:

@@ -162,7 +162,7 @@ def read(directory: Path) -> tuple[Code, Backend]:
         manifest.name,
         Signature(manifest.entry, inputs, results),
         target,
-        (*map(block_at, manifest.plugins), accelerator_for(target)),
+        (*(block_at(address, target) for address in manifest.plugins), accelerator_for(target)),
         driver=Driver(folder / manifest.driver, tuple(manifest.include_dirs)) if manifest.driver else None,
         folder=folder,
         rows=manifest.rows,

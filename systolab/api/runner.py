@@ -15,6 +15,7 @@ from systolab.api.rtl import identify_rtl
 from systolab.arrays import Array, Arrays, exchange
 from systolab.compiler.ir.symbols import wrapper_name
 from systolab.device import SIMULATED_PORT, Backend, Chip, Device
+from systolab.errors import InputError
 from systolab.executable import Outcome, Waves, firmware
 from systolab.executable.backends import backend_named
 from systolab.executable.units import GENERIC_MAIN
@@ -126,7 +127,9 @@ class Runner:
 
     def _chip(self, backend: Backend, port: str | None) -> Chip:
         if not backend_named(backend).needs_port:
-            return chip_for(self._code.target, self._progress)
+            return chip_for(self._code.target, self._progress, self._code.accelerators)
+        if names := [block.name for each in self._code.accelerators if (block := each.attachment())]:
+            raise InputError(f"a board's bitstream does not hold the block {names[0]}; use --backend verilator")
         from systolab.boards.design import BoardTarget
         from systolab.boards.device import chip
 

@@ -24,6 +24,9 @@ def export(
     ] = None,
     target: options.TargetName = None,
     settings: options.Settings = None,
+    ip: Annotated[
+        str | None, Option("--ip", metavar="NAME|DIR", help="Write this block's RTL and driver, and no target's.")
+    ] = None,
     entry: options.Entry = None,
     sizes: options.Sizes = None,
     byte_io: options.ByteIo = False,
@@ -34,7 +37,8 @@ def export(
     unnamed, named = read_inputs(inputs or ())
     written = systolab.export(
         folder,
-        target or "tile",
+        target,
+        ip=ip,
         settings=parse_settings(settings or ()),
         program=program,
         cpu=cpu,

@@ -16,11 +16,17 @@ app = Typer(no_args_is_help=True, help="Start, test and list blocks: accelerator
 
 
 @app.command("new")
-def new(name: Annotated[Path, Argument(metavar="NAME", help="The block, and the folder to write.")]) -> None:
+def new(
+    name: Annotated[Path, Argument(metavar="NAME", help="The block, and the folder to write.")],
+    kind: Annotated[
+        Literal["stream", "memory"],
+        Option(help="Whether its data come as streams, or it has registers and fetches them from main memory."),
+    ] = "stream",
+) -> None:
     """Write the folder ./NAME: a small block that works, with an example and tests."""
     from systolab.api.blocks import new_block
 
-    new_block(name)
+    new_block(name, kind)
     print(f"wrote {name}/; try it with: systolab ip test {shlex.quote(str(name))}")
 
 

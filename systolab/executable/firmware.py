@@ -83,7 +83,13 @@ def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[
             return "-O2", "-flto", "-DNPU_IS_COHERENT=1"
         return ("-O2", "-ffreestanding", *defines) if source.parent == _SOURCES else ("-O2",)
 
-    return [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]
+    units = [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]
+    for block in chip.blocks:
+        own = "-O2", *(f"-D{name}={value}" for name, value in block.defines.items())
+        units += [
+            cross.unit(each, own, (INCLUDE, *block.include_dirs, CORE, RUNTIME / "soc")) for each in block.sources
+        ]
+    return units
 
 
 def _check_fit(image: Path, chip: Chip) -> None:

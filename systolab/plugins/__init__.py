@@ -9,6 +9,8 @@ from systolab.compiler.ir.query import Size, find, producer, replace_op, static_
 from systolab.plugins.builders import call, elementwise, generate, host_work, is_tensor, loop, require
 from systolab.plugins.dialect import Block, Operation, Type
 from systolab.plugins.passes import compiler_pass
+from systolab.sim.mapped.device import Memory
+from systolab.sim.stream.buses import Apb, Axi, AxiLite
 from systolab.sim.stream.ports import Hardware, Port, Stream
 
 Operand = ext.Operand
@@ -16,10 +18,14 @@ Result = ext.Result
 Shape = tuple[int, ...]
 
 __all__ = [
+    "Apb",
+    "Axi",
+    "AxiLite",
     "Block",
     "Contraction",
     "ContractionOp",
     "Hardware",
+    "Memory",
     "Operand",
     "Operation",
     "Port",

@@ -17,7 +17,8 @@ class Block(ext.Dialect, name=""):
     matches: ClassVar[Sequence[str]] = ()
     """The names of the ordinary operations that `match` is shown, if the user has asked for the block."""
     cycles: ClassVar[Mapping[str, Callable[..., int]]] = {}
-    """The cost model: for each function of the driver, its cycles from its arguments. A tensor comes as its shape."""
+    """The cost model: for each function of the driver, its cycles from its arguments. A tensor comes as its shape.
+    A formula with the keyword-only parameter `memory` is also given the target's `Memory`."""
 
     if TYPE_CHECKING:
 

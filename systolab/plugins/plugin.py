@@ -1,5 +1,6 @@
 """A plugin that has been loaded, and its steps in the compiler."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -19,6 +20,7 @@ from systolab.compiler.placement import report_rows
 from systolab.errors import InputError
 from systolab.plugins.blame import blaming
 from systolab.plugins.dialect import Block, Operation, Values
+from systolab.sim.mapped.device import Memory
 from systolab.sim.stream.device import rtl_files
 from systolab.sim.stream.ports import Hardware
 
@@ -112,11 +114,15 @@ class Plugin:
                 self._lower(op, "reference")
         self._verify(module)
 
-    def cycles_of(self, function: str, arguments: Sequence[object]) -> int:
+    def cycles_of(self, function: str, arguments: Sequence[object], memory: Memory) -> int:
         with blaming(self.name):
             if function not in self.block.cycles:
                 raise InputError(f"its `cycles` has no entry for {function}")
-            cycles = self.block.cycles[function](*arguments)
+            formula = self.block.cycles[function]
+            wanted = inspect.signature(formula).parameters.get("memory")
+            cycles = formula(
+                *arguments, **({"memory": memory} if wanted and wanted.kind == wanted.KEYWORD_ONLY else {})
+            )
             if not isinstance(cycles, Real) or not 0 <= float(cycles) < 2**63:
                 raise InputError(f"its `cycles` gives {cycles!r} for {function}, which is no number of cycles")
         return round(cycles)
@@ -127,7 +133,8 @@ class Plugin:
         yield from self.block.hardware.faults()
         if not (files := rtl_files(self.block.hardware, self.folder)):
             yield "it has no .sv or .v file under rtl/"
-        yield from (f"{file} is missing" for file in (self.folder / "driver.c", *files) if not file.is_file())
+        others = (self.folder / name for name in ("driver.c", self.block.hardware.register_map) if name)
+        yield from (f"{file} is missing" for file in (*others, *files) if not file.is_file())
 
     def _own(self, root: ir.Operation) -> list[Operation]:
         return cast(list[Operation], find(root, lambda name: name.startswith(f"{self.name}.")))

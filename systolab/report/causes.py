@@ -18,6 +18,7 @@ _LABELS = {
     UNCOUNTED: "transfers, latency and padding",
     BLOCKS: "a block's own work",
     "wait_core": "the core's work",
+    "wait_block": "a block's own work",
 }
 
 _LIMITS = {
@@ -26,6 +27,7 @@ _LIMITS = {
     "wait_weights": "changing weights",
     "wait_commands": "commands",
     "wait_core": "the core",
+    "wait_block": "a block",
     UNDERFILLED: "its shape",
     UNCOUNTED: "the cost of each call",
 }
@@ -49,6 +51,7 @@ class Figures:
             return Figures(record.predicted_cycles or 0, record.predicted_utilization or 0, counters)
         ops = record.ops if isinstance(record, ReportData) else [record]
         in_plugins = sum(op.cycles or 0 for op in ops if op.accelerator not in (None, report.target.get("accelerator")))
+        in_plugins *= not report.counts_the_core  # On the chip, every cycle has a cause.
         return Figures(record.cycles or 0, record.utilization or 0, record.counters, in_plugins)
 
     @staticmethod

@@ -36,7 +36,8 @@ def _contents(core: Core, version: str) -> dict[str, bytes]:
         "name": core.name,
         "version": version,
         "top": core.rtl.top,
-        "settings": ", ".join(f"{name} = {value}" for name, value in core.rtl.parameters.items()),
+        "settings": ", ".join(f"{name} = {value}" for name, value in core.rtl.parameters.items())
+        or "the values in its source",
         "files": "\n".join(f"      - {_fusesoc_entry(source)}" for source in rtl),
     }
     return {

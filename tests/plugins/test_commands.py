@@ -81,7 +81,8 @@ def test_entry_points_and_a_broken_one_among_them(command, folder, starter):
     installed = {"PYTHONPATH": str(folder)}
 
     listing = command("systolab", "ip", "list", status=2, **installed)
-    assert [line.split()[0] for line in listing.stdout.splitlines()] == ["fft", "sha256", "stencil", "vec_add", "gain"]
+    names = [line.split()[0] for line in listing.stdout.splitlines()]
+    assert names == ["fft", "resize", "sha256", "stencil", "vec_add", "gain"]
     assert "the plugin rusty is broken: ModuleNotFoundError" in listing.stderr
     assert "the plugin lost is broken" in listing.stderr
     assert "gain.scale" in command("systolab", "run", "gain/example.mlir", "--check", **installed).stdout
@@ -102,3 +103,7 @@ def test_from_a_wheel_outside_the_checkout(command, folder, tmp_path):
     for block in ("gain", "vec_add"):
         command("systolab", "ip", "test", block, **installed)
     command("systolab", "ip", "test", "gain", "--backend", "cocotb", **installed)
+    command("systolab", "ip", "new", "dma", "--kind", "memory", **installed)
+    command("systolab", "ip", "test", "dma", **installed)
+    small = "--set=dim=2", "--set=scratchpad_kib=4", "--set=accumulator_kib=1", "--set=bus_bits=32"
+    command("systolab", "run", "dma/example.mlir", "--plugin=dma", "--check", "--target=soc", *small, **installed)

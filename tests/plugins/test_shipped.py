@@ -16,7 +16,7 @@ from benchmarks import blocks as figures
 from systolab.api import blocks
 from systolab.plugins.loading import SHIPPED
 
-NAMES = ["vec_add", "stencil", "fft", "sha256"]
+NAMES = ["vec_add", "stencil", "fft", "sha256", "resize"]
 
 
 @pytest.mark.parametrize("backend", ["verilator", pytest.param("cocotb", marks=pytest.mark.slow)])

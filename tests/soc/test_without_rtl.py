@@ -18,11 +18,9 @@ def test_the_model_backend_runs_the_program_natively(rng):
     assert (result.report.cycles, result.report.host_instructions) == (None, None)
 
 
-def test_tile_and_stream_blocks_are_refused_by_name():
+def test_tile_is_refused_by_name():
     with pytest.raises(systolab.InputError, match=r"tile has no bus port.* vexriscv"):
         systolab.load_target("tile", {"host.cpu": "vexriscv"})
-    with pytest.raises(systolab.InputError, match=r"vec_add .* vexriscv"):
-        systolab.compile(matmul(8, 8, 8), "soc", plugins=["vec_add"])
 
 
 def test_the_chip_has_one_clock():

@@ -12,14 +12,14 @@
 /* Cycles in a row that are not charged yet. */
 struct stretch {
   struct stretch *next;
-  bool is_npus;
+  bool is_npus, is_blocks;
   int64_t core_op;
   uint64_t cycles, npu_start;
 };
 
 static struct stretch *oldest, *newest;
 static struct soc_time charged_until;
-static bool in_entry, npu_works;
+static bool in_entry, npu_works, block_is_awaited;
 static int64_t core_op = SYSTOLAB_NO_OP;
 static uint64_t npu_collected_until;
 static uint32_t channels[SOC_CHANNELS];
@@ -33,12 +33,16 @@ static void charge(int64_t op, const char *cause, uint64_t cycles) {
   if (cause) count(op, cause, cycles);
 }
 
+static const char *cause_of(const struct stretch *stretch) {
+  return stretch->is_npus ? "wait_commands" : stretch->is_blocks ? "wait_block" : "wait_core";
+}
+
 /* Charges the oldest stretches in order. The npu's go to `op` until its counters reach `end`, and their sum is returned. */
 static uint64_t charge_stretches(int64_t op, uint64_t end) {
   uint64_t sum = 0;
   for (struct stretch *each; (each = oldest); oldest = each->next, free(each)) {
     if (!each->is_npus) {
-      charge(each->core_op, "wait_core", each->cycles);
+      charge(each->core_op, cause_of(each), each->cycles);
       continue;
     }
     const uint64_t room = end > each->npu_start ? end - each->npu_start : 0;
@@ -54,20 +58,21 @@ static uint64_t charge_stretches(int64_t op, uint64_t end) {
 /* For the npu's cycles that no counters will ever cover, such as those after its last mark. */
 static void charge_leftovers(void) {
   for (struct stretch *each; (each = oldest); oldest = each->next, free(each))
-    charge(each->core_op, each->is_npus ? "wait_commands" : "wait_core", each->cycles);
+    charge(each->core_op, cause_of(each), each->cycles);
 }
 
 static void advance(struct soc_time time) {
   if (!in_entry || time.cycles <= charged_until.cycles) return;
   const uint64_t cycles = time.cycles - charged_until.cycles;
   count(core_op, "host_instructions", time.instructions - charged_until.instructions);
-  const bool continues = oldest && newest->is_npus == npu_works && newest->core_op == core_op;
+  const bool continues =
+      oldest && newest->is_npus == npu_works && newest->is_blocks == block_is_awaited && newest->core_op == core_op;
   if (continues) {
     newest->cycles += cycles;
   } else {
     struct stretch *stretch = malloc(sizeof *stretch);
     if (!stretch) systolab_fail("out of memory for the counters");
-    *stretch = (struct stretch){NULL, npu_works, core_op, cycles, charged_until.npu_cycles};
+    *stretch = (struct stretch){NULL, npu_works, block_is_awaited, core_op, cycles, charged_until.npu_cycles};
     newest = *(oldest ? &newest->next : &oldest) = stretch;
   }
   charged_until = time;
@@ -95,6 +100,7 @@ void soc_account(const struct soc_event *event) {
     case SOC_ENTERED: in_entry = true, charged_until = event->time; break;
     case SOC_RETURNED: in_entry = false, systolab_account(SYSTOLAB_NO_OP, 0); break;
     case SOC_NPU_WORKS: npu_works = event->value; break;
+    case SOC_BLOCK_AWAITED: block_is_awaited = event->value; break;
     case SOC_NPU_RESTARTED: charge_leftovers(), npu_collected_until = 0; break;
     case SOC_NPU_SHARE: take_share((int32_t)event->value, &channels[SOC_NPU_COUNTERS]); break;
     case SOC_OP:

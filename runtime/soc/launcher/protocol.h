@@ -14,6 +14,7 @@ enum soc_event_kind {
   SOC_RETURNED,
   SOC_NPU_WORKS,     /* 1 from when the npu works or the core sleeps, and 0 from when neither does */
   SOC_NPU_RESTARTED, /* its counters are 0 again */
+  SOC_BLOCK_AWAITED, /* 1 from when a driver waits for its block, and 0 from when none does */
   SOC_LOAD_FAILED,   /* the address */
   SOC_STORE_FAILED,  /* the address */
   SOC_SPINS,         /* an instruction jumps to itself */

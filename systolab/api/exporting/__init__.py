@@ -8,6 +8,7 @@ from typing import get_args
 
 from systolab import files
 from systolab.accelerators import accelerator_for
+from systolab.accelerators.choice import PluginSpec, block_for
 from systolab.api.exporting import firmware
 from systolab.api.source import Examples, request_for
 from systolab.api.tuning import tuning_for
@@ -20,9 +21,10 @@ from systolab.target.platform import CpuName, platform_named
 
 def export(
     folder: str | os.PathLike[str],
-    target: TargetSpec = "tile",
+    target: TargetSpec | None = None,
     *,
     settings: Mapping[str, object] = {},
+    ip: PluginSpec | None = None,
     program: object = None,
     cpu: CpuName | None = None,
     entry: str | None = None,
@@ -35,11 +37,19 @@ def export(
 ) -> list[Path]:
     """Write a target's RTL, driver and FuseSoC core into `folder`, and return the files.
 
+    The target is `tile` by default. With `ip`, a plugin's folder or name, write that block instead.
+
     With a `program` and the `cpu` that will run it, add that program as a static library, with a header, an example
     and a board file. `program` is a `source` of `systolab.compile`, which describes the remaining arguments.
     A symbolic batch size is 1 unless it is given.
     """
-    machine, cpus = load_target(target, settings), ", ".join(get_args(CpuName))
+    if ip is not None:
+        if any(each is not None for each in (target, program, cpu, entry)) or any(
+            (settings, sizes, byte_io, places, schedules)
+        ):
+            raise InputError("a block is exported alone: give --ip without a target, settings or a program")
+        return write_folder(block_for(ip).core_with_driver(), Path(folder), version("systolab"), {})
+    machine, cpus = load_target(target or "tile", settings), ", ".join(get_args(CpuName))
     added: Mapping[str, bytes] = {}
     if program is not None:
         if cpu not in get_args(CpuName) or cpu is None:

@@ -1,0 +1,29 @@
+"""The `cocotb` backend of a memory-mapped block: plays the host of `mapped_system.sv`, as `harness.cpp` does."""
+
+import struct
+
+import cocotb
+from cocotb.handle import HierarchyObject, LogicArrayObject, LogicObject
+
+from systolab.sim.server import expect_length, serve
+
+REQUEST = 1  # As in runtime/mapped/protocol.h.
+
+
+@cocotb.test()
+async def serve_driver(dut: HierarchyObject) -> None:
+    def port(name: str) -> LogicObject | LogicArrayObject:
+        found = dut[name]
+        assert isinstance(found, LogicObject | LogicArrayObject)
+        return found
+
+    async def request(payload: bytes) -> bytes:
+        expect_length(payload, 12)
+        for name, value in zip(("kind_i", "address_i", "word_i"), struct.unpack("<3I", payload), strict=True):
+            port(name).value = value
+        port("request_i").value = 1 - int(port("reply_o").value)
+        await port("reply_o").value_change
+        return struct.pack("<2Q", int(port("cycles_o").value), int(port("word_o").value))
+
+    port("request_i").value = 0
+    await serve(dut, {REQUEST: request})
