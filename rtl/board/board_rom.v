@@ -1,4 +1,4 @@
-// The boot ROM. It is placed and routed with the random words of rom.hex, which ecpbram then replaces with the
+// The boot ROM. It is placed and routed with the random words of rom.hex, which systolab then replaces with the
 // program, so a change to that program needs no new place and route. A simulator fills it from outside.
 module board_rom (
     input  wire        clk_i,

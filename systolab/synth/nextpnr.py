@@ -103,6 +103,11 @@ def timing(placed: Path, speed_grade: int) -> Timing:
     return Timing(speed_grade=speed_grade, fmax_mhz=round(clock["achieved"], 1), critical_path=_critical_path(slowest))
 
 
+def achieved_mhz(placed: Path) -> float:
+    """The slowest clock's frequency, before any rounding."""
+    return min(float(clock["achieved"]) for clock in json.loads((placed / REPORT).read_bytes())["fmax"].values())
+
+
 def arrivals(placed: Path) -> dict[str, float]:
     """For each register and memory, the nanoseconds after which its last input arrives."""
     latest: dict[str, float] = {}

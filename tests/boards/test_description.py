@@ -8,6 +8,7 @@ import pytest
 import systolab
 from systolab.boards import description
 from systolab.boards.bitstream import check_timing
+from systolab.boards.block_rams import replace_rom
 from systolab.boards.design import BoardTarget
 from systolab.boards.rom import identity
 from systolab.progress import SILENT
@@ -88,6 +89,21 @@ def test_wrong_flags_are_refused(cli, arguments, message):
 
 def test_a_missed_clock_is_an_error():
     path = CriticalPath(start="here", end="there", logic_ns=9, routing_ns=11.1, through=[])
-    check_timing(Timing(fmax_mhz=50.0, critical_path=path), 50)
-    with pytest.raises(systolab.SynthesisError, match=r"reaches 49\.9 MHz.* 50 MHz\n.* from here to there"):
-        check_timing(Timing(fmax_mhz=49.9, critical_path=path), 50)
+    check_timing(50.0, 50, Timing(fmax_mhz=50.0, critical_path=path))
+    with pytest.raises(systolab.SynthesisError, match=r"reaches 49\.96 MHz.* 50 MHz\n.* from here to there"):
+        check_timing(49.96, 50, Timing(fmax_mhz=50.0, critical_path=path))
+
+
+def test_the_roms_words_replace_the_placeholder_and_nothing_else(rng):
+    def configuration(words):
+        blocks = [word & 0x3FFFF for word in words], other, [word >> 18 << 2 | 1 for word in words]
+        text = ".device LFE5U-85F\n"
+        for number, block in enumerate(blocks):
+            entries = [f"{word >> shift & 0x1FF:03x}" for word in block for shift in (0, 9)]
+            text += f"\n.bram_init {number}\n" + "".join(" ".join(entries[i : i + 8]) + "\n" for i in range(0, 2048, 8))
+        return text
+
+    placeholder, words, other = rng.integers(0, 2**32, (3, 1024)).tolist()
+    assert replace_rom(configuration(placeholder), placeholder, words) == configuration(words)
+    with pytest.raises(systolab.SynthesisError, match="32 bits of the boot ROM's words are in no block RAM"):
+        replace_rom(configuration(words), placeholder, words)
