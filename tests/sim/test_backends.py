@@ -12,13 +12,12 @@ from tests.sim.client import CYCLES_A_TILE, RTL_BACKENDS, edit_rtl, link_client,
 
 @pytest.mark.parametrize("backend", [*RTL_BACKENDS, "model"])
 def test_results_and_counters(backend, tmp_path):
-    def cycles(tiles):
-        return {"tile": {"cycles": tiles * CYCLES_A_TILE}} if backend in RTL_BACKENDS else {}
+    def counts(tiles):
+        moved = {"calls": tiles, "bytes_read": 384 * tiles, "bytes_written": 256 * tiles}
+        return {"tile": moved | ({"cycles": tiles * CYCLES_A_TILE} if backend in RTL_BACKENDS else {})}
 
     outcome = run_client(tmp_path, backend, 100)
-    expected = {0: OpCounters(50, 50 * 512, cycles(50)), 700: OpCounters(49, 49 * 512, cycles(49))}
-    if backend in RTL_BACKENDS:
-        expected[-1] = OpCounters(0, 0, cycles(1))
+    expected = {op: OpCounters(runs, runs * 512, counts(runs or 1)) for op, runs in ((-1, 0), (0, 50), (700, 49))}
     assert (outcome.stdout, outcome.stderr, outcome.ops) == ("0 wrong\n", "", expected)
 
 
