@@ -60,7 +60,7 @@ def compile_program(
     with guarded("compiling the program"), entered(imported.module.context):
         module = imported.module.operation.clone(ip=False).operation
         placed = pipeline.place(module, target, offloads, unclaimed_reason, imported.extensions, user_passes)
-        if target.host.is_simulated:
+        if target.host.counts_instructions:
             marking = partial(mark_rows, rows=placed.rows, entry=imported.signature.entry)
             offloads = [*offloads, Offload(convert=[marking])]
         lowered = pipeline.lower(placed.module, placed.snapshots, target, offloads, user_passes)

@@ -121,6 +121,8 @@ class Device:
     """The Python module with the cocotb test that calls `systolab.sim.server.serve`."""
     transport: tuple[Path, ...] = ()
     """C sources between the driver and the link, on the two RTL backends. `model` stands in for them too."""
+    firmware: tuple[Path, ...] = ()
+    """C sources that replace `driver` on an emulated host, whose memory the device does not see."""
     bench_sources: tuple[Path, ...] = ()
     """C++ or C sources for the DPI functions of `bench`."""
     defines: Mapping[str, int | str] = field(default_factory=dict)

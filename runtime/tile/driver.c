@@ -5,6 +5,11 @@
 
 _Static_assert(sizeof(tile_request) == 384 && sizeof(tile_reply) == 256, "the wire format is fixed");
 
+/* A host that counts its instructions leaves out those that only serve the report. */
+#ifndef SYSTOLAB_UNCOUNTED
+#define SYSTOLAB_UNCOUNTED(statement) statement
+#endif
+
 static bool is_open;
 static bool is_counting;
 static int64_t charged_op; /* The operation that the cycles since `charged_cycles` belong to. */
@@ -98,6 +103,6 @@ void systolic_matmul_8x8(const int8_t *a_allocated, const int8_t *a_aligned, int
   copy_tile(request.b, TILE_DIM, 1, b_aligned + b_offset, b_row_stride, b_column_stride, sizeof(int8_t));
   copy_tile(request.c, TILE_DIM, 1, c_aligned + c_offset, c_row_stride, c_column_stride, sizeof(int32_t));
   systolab_link_call(TILE_MATMUL, &request, sizeof request, &reply, sizeof reply);
-  if (is_counting) note_call(&request, &reply);
+  if (is_counting) SYSTOLAB_UNCOUNTED(note_call(&request, &reply));
   copy_tile(c_aligned + c_offset, c_row_stride, c_column_stride, reply.c, TILE_DIM, 1, sizeof(int32_t));
 }

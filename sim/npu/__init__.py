@@ -25,6 +25,7 @@ def device(target: NpuTarget) -> Device:
     npu, here, runtime = design(target), SIM / "npu", RUNTIME / "npu"
     system = (*npu.files, *sorted(here.glob("*.sv")))
     dpi = (here / "memory.cpp", SIM / "activity.cpp")
+    emulated_memory = RUNTIME / "soc" / "firmware" / "dma.c", RUNTIME / "emulated" / "npu_memory.c"
     return Device(
         name="npu",
         defines={
@@ -36,6 +37,7 @@ def device(target: NpuTarget) -> Device:
         },
         settings={"memory_latency": target.memory_latency, "stall_seed": target.stall_seed},
         driver=(*_c_sources(runtime), *_c_sources(runtime / "simulated")),
+        firmware=(*_c_sources(runtime), runtime / "simulated" / "link.c", *emulated_memory),
         model=_c_sources(runtime / "model"),
         rtl=Design("npu_system", system, npu.parameters),
         harness=(here / "harness.cpp", *dpi),

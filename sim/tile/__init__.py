@@ -12,6 +12,7 @@ def device(target: TileTarget) -> Device:
         name="tile",
         defines={"TILE_DIM": target.dim},
         driver=(RUNTIME / "tile" / "driver.c",),
+        firmware=(RUNTIME / "tile" / "driver.c",),
         model=(RUNTIME / "tile" / "model.c",),
         rtl=Design("systolic_tile", rtl, parameters),
         harness=(here / "harness.cpp", SIM / "activity.cpp"),

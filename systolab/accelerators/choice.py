@@ -49,6 +49,10 @@ class Blocks:
         names = {each.name for each in (*program.extensions, *self.asked_for)}
         if not names:
             return (accelerator_for(target),)
+        if target.host.is_emulated:
+            raise InputError(
+                f"the block {min(names)} cannot be attached to the core {target.host.cpu}; use a native host"
+            )
         from systolab.accelerators.block import PluginBlock
 
         blocks = (PluginBlock(plugin, plugin in self.asked_for, target) for plugin in self.named(names.__contains__))

@@ -20,7 +20,7 @@ def check_run(
     code: Code, runner: Runner, run: Run, inputs: Arrays, backend: Backend, rtol: float, progress: Progress
 ) -> None:
     """Compare the outputs. A C driver keeps its arrays to itself, so what it prints is compared instead."""
-    reference = runner.run(inputs, "cpu")
+    reference = _reference_runner(code, runner, progress).run(inputs, "cpu")
     if code.driver is not None:
         difference = _first_different_line(run.outcome.stdout, reference.outcome.stdout)
     elif difference := first_difference(run.outputs, reference.outputs, rtol):
@@ -45,6 +45,12 @@ def check_with_oracle(
     return OracleCheck(oracle=name, outputs=differences)
 
 
+def _reference_runner(code: Code, runner: Runner, progress: Progress) -> Runner:
+    """An emulated host is held against the native one, which is quicker, and shares no machine code with it."""
+    native = code.on_native_host() if code.target.host.is_emulated else None
+    return Runner(native, progress) if native else runner
+
+
 def _first_different_line(got: str, expected: str) -> str | None:
     pairs = enumerate(zip_longest(got.splitlines(), expected.splitlines()), start=1)
     return next((f"line {n} of the driver's output is {a!r}, expected {b!r}" for n, (a, b) in pairs if a != b), None)
@@ -56,5 +62,6 @@ def _first_different_layer(code: Code, inputs: Arrays, backend: Backend, rtol: f
     if layered is None or layered.signature == code.signature:
         return ""
     runner = Runner(layered, progress)
-    difference = first_difference(runner.run(inputs, backend).outputs, runner.run(inputs, "cpu").outputs, rtol)
+    reference = _reference_runner(layered, runner, progress).run(inputs, "cpu")
+    difference = first_difference(runner.run(inputs, backend).outputs, reference.outputs, rtol)
     return f"\nthe first layer that differs: {difference}" if difference else "\nrun one by one, no layer differs"

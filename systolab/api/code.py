@@ -49,8 +49,8 @@ class Code(ABC):
         return [each for each in self.accelerators if each.has_model or version != "modelled"]
 
     def target_of(self, version: CodeVersion) -> Target:
-        """Only RTL simulates a core, so the other versions run natively."""
-        return self.target if version == "offloaded" else self.target.on_native_host()
+        """The other versions run without RTL, and so natively, unless the host is emulated."""
+        return self.target if version == "offloaded" or self.target.host.is_emulated else self.target.on_native_host()
 
     def object_code(self, version: CodeVersion) -> ObjectCode:
         version = version if version in self.versions else "offloaded"
@@ -60,6 +60,10 @@ class Code(ABC):
 
     def for_backend(self, backend: Backend) -> ObjectCode:
         return self.object_code(backend_named(backend).code_version)
+
+    def on_native_host(self) -> "Code | None":
+        """The same program for the machine that systolab runs on. None if its source is not at hand."""
+        return None
 
     def with_layers(self) -> "Code | None":
         """The same program, returning each layer's result too. None if its source is not at hand."""

@@ -41,6 +41,10 @@ class ImportedCode(Code):
     imported: Imported
     options: Options
 
+    def on_native_host(self) -> Code:
+        target = self.target.on_native_host()
+        return replace(self, target=target, options=replace(self.options, target=target))
+
     def with_layers(self) -> Code:
         request = replace(self.options.request, expose_layers=True)
         return import_code(self.source, self.name, replace(self.options, request=request))

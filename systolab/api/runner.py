@@ -18,6 +18,7 @@ from systolab.device import SIMULATED_PORT, Backend, Chip, Device
 from systolab.errors import InputError
 from systolab.executable import Outcome, Waves, firmware
 from systolab.executable.backends import backend_named
+from systolab.executable.emulation import EmulatedHost
 from systolab.executable.units import GENERIC_MAIN
 from systolab.progress import Progress
 from systolab.report.schema import Rtl
@@ -92,6 +93,9 @@ class Runner:
         with (folder / "program.o").open("wb") as file:
             file.writelines(self._code.for_backend(backend).data)
         (folder / HEADER_NAME).write_text(c_header(self._code.signature))
+        if self._code.target.host.is_emulated and not backend_named(backend).needs_port:
+            self._link_emulated(folder, backend, waves)
+            return
         if self.runs_as_firmware(backend):
             self._link_launcher(folder, backend, waves, self._chip(backend, port))
             return
@@ -107,6 +111,18 @@ class Runner:
         )
 
     def _link_launcher(self, folder: Path, backend: Backend, waves: bool, chip: Chip) -> None:
+        self._link_firmware(folder, chip)
+        executable.link(folder / "program", [], [], [chip.device], backend, waves=waves, progress=self._progress)
+
+    def _link_emulated(self, folder: Path, backend: Backend, waves: bool) -> None:
+        host = EmulatedHost(self._code.target.host, self._devices(backend))
+        self._link_firmware(folder, host)
+        units = [host.launcher_unit(self._progress)]
+        executable.link(
+            folder / "program", [], [], host.devices, backend, waves=waves, units=units, progress=self._progress
+        )
+
+    def _link_firmware(self, folder: Path, chip: Chip | EmulatedHost) -> None:
         driver = self._code.driver
         job = firmware.FirmwareJob(
             folder / f"program{firmware.SUFFIX}",
@@ -118,7 +134,6 @@ class Runner:
             self._progress,
         )
         firmware.link_firmware(job)
-        executable.link(folder / "program", [], [], [chip.device], backend, waves=waves, progress=self._progress)
 
     def runs_as_firmware(self, backend: Backend) -> bool:
         """If so, the executable is a launcher, and the program lies beside it."""

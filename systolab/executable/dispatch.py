@@ -10,6 +10,7 @@ from systolab.executable.linking import LinkJob
 from systolab.executable.running import Outcome, RunJob
 from systolab.executable.waves import Waves
 from systolab.progress import SILENT, Progress
+from systolab.toolchain.builder import Unit
 
 
 def link(
@@ -21,12 +22,13 @@ def link(
     *,
     include_dirs: Sequence[Path] = (),
     waves: bool = False,
+    units: Sequence[Unit] = (),
     progress: Progress = SILENT,
 ) -> None:
     """Make the executable `output`. `LinkJob` describes the arguments."""
     if len({device.name for device in devices}) < len(devices):
         raise InputError(f"two devices have the same name: {', '.join(device.name for device in devices)}")
-    backend_named(backend).link(LinkJob(output, objects, c_sources, devices, include_dirs, waves, progress))
+    backend_named(backend).link(LinkJob(output, objects, c_sources, devices, include_dirs, waves, progress, units))
 
 
 def execute(

@@ -1,4 +1,4 @@
-"""Links a program's objects with the runtime and the drivers into the firmware of a chip's core."""
+"""Links a program's objects with the runtime and the drivers into the firmware of a chip's core or an emulated host."""
 
 import struct
 from collections.abc import Sequence
@@ -7,12 +7,13 @@ from pathlib import Path
 
 from systolab.device import RUNTIME, Chip
 from systolab.errors import InputError
+from systolab.executable.emulation import EmulatedHost
 from systolab.executable.linking import compile_users
 from systolab.executable.publish import publish
 from systolab.executable.units import CORE, GENERIC_MAIN, INCLUDE
 from systolab.progress import Progress
 from systolab.toolchain.builder import Unit, building
-from systolab.toolchain.cross import RV32IM, CrossCompiler
+from systolab.toolchain.cross import PROCESSORS, RV32IM, CrossCompiler
 from systolab.toolchain.process import CommandError
 
 SUFFIX = ".elf"
@@ -31,13 +32,13 @@ class FirmwareJob:
     driver: Path | None
     """The user's `main`."""
     include_dirs: Sequence[Path]
-    chip: Chip
+    chip: Chip | EmulatedHost
     progress: Progress
 
 
 def link_firmware(job: FirmwareJob) -> None:
     with building(job.progress) as builder:
-        cross = CrossCompiler(builder, RV32IM)
+        cross = CrossCompiler(builder, PROCESSORS[job.chip.host.cpu] if isinstance(job.chip, EmulatedHost) else RV32IM)
         users = []
         if job.driver:
             if job.driver.suffix != ".c":
@@ -45,10 +46,13 @@ def link_firmware(job: FirmwareJob) -> None:
             # The monitor finds the entry's return by the address of the call, so that must be no jump.
             compiler = [*cross.command, "-fno-optimize-sibling-calls"]
             users.append(compile_users(builder, compiler, job.driver.resolve(), 0, job.include_dirs))
-        units = firmware_units(cross, job.chip, has_main=job.driver is not None)
+        if isinstance(job.chip, EmulatedHost):
+            units = job.chip.firmware_units(cross, _runtime(has_main=job.driver is not None))
+        else:
+            units = firmware_units(cross, job.chip, has_main=job.driver is not None)
         objects = builder.compile(units, step="Building the firmware's runtime")
-        drivers = [each for each, unit in zip(objects, units, strict=True) if "-flto" in unit.flags]
-        objects = [cross.merge(drivers), *(each for each in objects if each not in drivers)]
+        if drivers := [each for each, unit in zip(objects, units, strict=True) if "-flto" in unit.flags]:
+            objects = [cross.merge(drivers), *(each for each in objects if each not in drivers)]
         script = "-T", str(_SOURCES / "firmware.ld"), f"--defsym=systolab_entry={job.entry}"
         wraps = [f"--wrap=__{name}sf3" for name in ("add", "sub", "mul", "div")]  # See soft_float.c.
         linked = builder.scratch / "firmware"
@@ -67,13 +71,7 @@ def link_firmware(job: FirmwareJob) -> None:
 
 
 def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[Unit]:
-    """The runtime's accounting is left out, since the launcher does it."""
-    sources = [
-        *chip.drivers,
-        *sorted(_SOURCES.glob("*.c")),
-        *sorted((CORE / "program").glob("*.c")),
-        CORE / "lifetime.c",
-    ]
+    sources = [*chip.drivers, *sorted(_SOURCES.glob("*.c")), *_runtime(has_main=has_main)]
     includes = (INCLUDE, CORE, RUNTIME / "soc", *dict.fromkeys(source.parent for source in chip.drivers))
     defines = ["-DSOC_HAS_BOOT_ROM"] * chip.has_boot_rom
 
@@ -83,7 +81,7 @@ def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[
             return "-O2", "-flto", "-DNPU_IS_COHERENT=1"
         return ("-O2", "-ffreestanding", *defines) if source.parent == _SOURCES else ("-O2",)
 
-    units = [cross.unit(source, flags(source), includes) for source in (*sources, *[GENERIC_MAIN] * (not has_main))]
+    units = [cross.unit(source, flags(source), includes) for source in sources]
     for block in chip.blocks:
         own = "-O2", *(f"-D{name}={value}" for name, value in block.defines.items())
         units += [
@@ -92,11 +90,18 @@ def firmware_units(cross: CrossCompiler, chip: Chip, *, has_main: bool) -> list[
     return units
 
 
-def _check_fit(image: Path, chip: Chip) -> None:
+def _runtime(*, has_main: bool) -> list[Path]:
+    """Its accounting is left out, since the launcher does it."""
+    return [*sorted((CORE / "program").glob("*.c")), CORE / "lifetime.c", *[GENERIC_MAIN] * (not has_main)]
+
+
+def _check_fit(image: Path, chip: Chip | EmulatedHost) -> None:
     with image.open("rb") as file:
-        table, count = struct.unpack("<28xI12xH6x", file.read(52))
+        start = file.read(64)
+        header, segment = ("<32xQ16xH", "<I20xQ8xQ8x") if start[4] == 2 else ("<28xI12xH", "<I8xI4xI8x")
+        table, count = struct.unpack_from(header, start)
         file.seek(table)
-        segments = struct.iter_unpack("<I8xI4xI8x", file.read(32 * count))
+        segments = struct.iter_unpack(segment, file.read(struct.calcsize(segment) * count))
     needed = max(address + size for kind, address, size in segments if kind == 1) - _MEMORY_START
     if needed > chip.memory_bytes:
         raise InputError(

@@ -9,7 +9,7 @@ from systolab.errors import InputError
 from systolab.executable.publish import publish
 from systolab.executable.units import GENERIC_MAIN, INCLUDE, Parts, core_units, runtime_unit, support_units
 from systolab.progress import Progress
-from systolab.toolchain.builder import Builder, building
+from systolab.toolchain.builder import Builder, Unit, building
 from systolab.toolchain.process import CommandError
 
 _CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".C")
@@ -28,6 +28,8 @@ class LinkJob:
     waves: bool
     """Whether the executable must be able to record them."""
     progress: Progress
+    units: Sequence[Unit] = ()
+    """Further sources of the runtime, such as a launcher that has `main`."""
 
 
 def link_native(job: LinkJob, backend: Backend, parts_of: Callable[[Builder, Device], Parts]) -> None:
@@ -42,7 +44,7 @@ def link_native(job: LinkJob, backend: Backend, parts_of: Callable[[Builder, Dev
             for index, source in enumerate(users)
         ]
         parts = [parts_of(builder, device) for device in job.devices]
-        units = [*(unit for part in parts for unit in part.units), *core_units(), *map(runtime_unit, own)]
+        units = [*(unit for part in parts for unit in part.units), *core_units(), *map(runtime_unit, own), *job.units]
         units += support_units() if job.objects else []
         cached_objects = dict.fromkeys(builder.compile(units, step=f"Building the {backend} backend"))
 

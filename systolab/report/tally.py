@@ -34,7 +34,9 @@ def tally(
     numbered = dict(enumerate(before, NO_OP - len(before))) | dict(enumerate([*rows, *after]))
     if any(counts.get(NO_OP, {}).values()):
         on_core = Row("the entry", None, None, "work that belongs to no operation")
-        numbered[NO_OP] = on_core if target.host.is_simulated else Row("calls from C", None, target.accelerator, None)
+        numbered[NO_OP] = (
+            on_core if target.host.counts_instructions else Row("calls from C", None, target.accelerator, None)
+        )
     totals: Counter[str] = Counter()
     for counters in counts.values():
         totals.update(counters)

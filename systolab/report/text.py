@@ -48,8 +48,9 @@ def summary(report: ReportData) -> list[str]:
     else:
         lines.append(f"MACs: {macs.total:,}, all on the host: nothing was offloaded to {name}")
     if report.host_instructions:
-        on_core = report.counters.get("wait_core", 0)
-        lines.append(f"the core: {report.host_instructions:,} instructions, and {on_core:,} cycles without the npu")
+        on_core = report.counters.get("wait_core")
+        alone = f", and {on_core:,} cycles without the npu" if on_core else ""
+        lines.append(f"the core: {report.host_instructions:,} instructions{alone}")
     if advice := byte_io_advice(report):
         lines.append(f"advice: {advice}")
     if report.memory_bytes.get("commands"):

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, PrivateAttr, model_validator
 
 from systolab.target.host import Host, Megahertz
-from systolab.target.platform import VEXRISCV, Platform, native_platform
+from systolab.target.platform import Platform, native_platform, platform_named
 
 
 class Target(BaseModel):
@@ -30,7 +30,7 @@ class Target(BaseModel):
     def _a_chip_has_one_clock(cls, fields: object) -> object:
         """With a simulated core, `clock_mhz` sets the host's too."""
         host = fields.get("host") if isinstance(fields, dict) else None
-        if isinstance(fields, dict) and isinstance(host, dict) and host.get("cpu", "native") != "native":
+        if isinstance(fields, dict) and isinstance(host, dict) and host.get("cpu") == "vexriscv":
             return fields | ({"host": host | {"clock_mhz": fields["clock_mhz"]}} if fields.get("clock_mhz") else {})
         return fields
 
@@ -42,7 +42,14 @@ class Target(BaseModel):
     @property
     def platform(self) -> Platform:
         """What the program's host code is compiled for."""
-        return self._platform or (VEXRISCV if self.host.is_simulated else native_platform())
+        if self._platform:
+            return self._platform
+        cpu = self.host.cpu
+        return (
+            native_platform()
+            if cpu == "native"
+            else platform_named("rv32im" if cpu == "vexriscv" else cpu, self.host.vlen)
+        )
 
     def compiled_for(self, platform: Platform) -> Self:
         """The same target with another processor, for code that systolab will not run."""
@@ -51,7 +58,7 @@ class Target(BaseModel):
         return target
 
     def on_native_host(self) -> Self:
-        """The same target as the backends without RTL see it: they run the program natively."""
+        """The same target with the machine that systolab runs on as its host."""
         return self.model_copy(update={"host": self.host.model_copy(update={"cpu": "native"})})
 
     @property

@@ -13,8 +13,9 @@ class Host(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
-    cpu: Literal["native", "vexriscv"] = "native"
-    """`native` is the machine that systolab runs on. The other is simulated, on one clock with the accelerator."""
+    cpu: Literal["native", "vexriscv", "rv64gc", "rv64gcv"] = "native"
+    """`native` is the machine that systolab runs on. `vexriscv` is RTL, on one clock with the accelerator.
+    The other two run on an instruction-set simulator, which has no clock."""
     vlen: Literal[128, 256, 512, 1024] = 128
     """The bits of a vector register of `rv64gcv`."""
     board: str = ""
@@ -36,6 +37,14 @@ class Host(BaseModel):
 
     @property
     def is_simulated(self) -> bool:
+        return self.cpu == "vexriscv"
+
+    @property
+    def is_emulated(self) -> bool:
+        return self.cpu in ("rv64gc", "rv64gcv")
+
+    @property
+    def counts_instructions(self) -> bool:
         return self.cpu != "native"
 
     @property

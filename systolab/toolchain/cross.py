@@ -110,7 +110,9 @@ class CrossCompiler:
 
     def link(self, output: Path, inputs: Sequence[str | Path], *, log: Path) -> None:
         """The C library and the compiler's runtime follow `inputs`."""
-        libraries = self._c_library(), self._compiler_runtime()
+        # Vectors gain these libraries little, so the two 64-bit RISC-V processors share them.
+        own = CrossCompiler(self._builder, PROCESSORS["rv64gc"]) if self._processor == PROCESSORS["rv64gcv"] else self
+        libraries = own._c_library(), own._compiler_runtime()
         command = [self._zig, "ld.lld", "--gc-sections", "--error-limit=5", "-o", output, *inputs, *libraries]
         self._builder.run(command, log, what="linking the firmware")
 

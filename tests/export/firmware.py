@@ -59,7 +59,7 @@ class System:
             ]
         self.base, self.model, self.line = min(loaded)[0], model, 64 if cpu == "cortex-a53" else 32
         self.ram = generator(0).integers(0, 256, RAM_BYTES, np.uint8)
-        self.bus = self.ram.copy() if "npu_board_clean" in self.symbols else self.ram
+        self.bus = self.ram.copy() if self.symbols.get("npu_board_clean") else self.ram
         for address, data in loaded:
             self.ram[address - self.base :][: len(data)] = np.frombuffer(data, np.uint8)
         model.attach(ctypes.c_void_p(self.bus.ctypes.data), self.base, RAM_BYTES)

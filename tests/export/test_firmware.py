@@ -105,7 +105,7 @@ def test_it_links_for_every_processor(cpu, target, network, tmp_path):
     machine = int.from_bytes(firmware.link(tmp_path).read_bytes()[18:20], "little")
     assert machine == {"cortex-m4": 40, "cortex-a9": 40, "cortex-a53": 183}.get(cpu, 243)
     (row,) = re.findall(r"^\| the C library \| (.*)", (tmp_path / "README.md").read_text(), re.MULTILINE)
-    assert set(re.findall(r"`(\w+)`", row)) <= {"memcpy", "memmove", "memset", "memcmp"}
+    assert set(re.findall(r"`(?:__aeabi_)?(\w+?)[48]?`", row)) <= {"memcpy", "memmove", "memset", "memclr", "memcmp"}
 
 
 def run_on_the_chip(folder, settings, x, output_bytes):

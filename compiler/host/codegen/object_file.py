@@ -30,6 +30,10 @@ def emit_object(llvm_ir: str, signature: Signature, platform: Platform) -> bytes
     except RuntimeError as error:
         raise ToolError(f"llvmlite cannot read the generated LLVM IR: {str(error)[:1000]}") from None
 
+    if "eabi" in platform.triple:  # Otherwise each function would link Arm's unwinder.
+        for function in module.functions:
+            function.add_function_attribute("nounwind")
+
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization = tuning.slp_vectorization = True
     builder = llvm.create_pass_builder(machine, tuning)

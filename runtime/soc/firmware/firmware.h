@@ -9,12 +9,12 @@
 /* The compiler moves no access to memory across these, and the chip keeps them in order too. */
 static inline uint32_t soc_read(uint32_t address) {
   uint32_t value;
-  __asm__ volatile("lw %0, %1" : "=r"(value) : "m"(*(volatile uint32_t *)address) : "memory");
+  __asm__ volatile("lw %0, %1" : "=r"(value) : "m"(*(volatile uint32_t *)(uintptr_t)address) : "memory");
   return value;
 }
 
 static inline void soc_write(uint32_t address, uint32_t value) {
-  __asm__ volatile("sw %1, %0" : "=m"(*(volatile uint32_t *)address) : "r"(value) : "memory");
+  __asm__ volatile("sw %1, %0" : "=m"(*(volatile uint32_t *)(uintptr_t)address) : "r"(value) : "memory");
 }
 
 static inline void soc_trace(enum soc_channel channel, uint32_t value) {

@@ -13,8 +13,8 @@ SECTIONS {
     *(.text.*)
   }
   .data : {
-    systolab_constructors = ALIGN(4);
-    . = ALIGN(4);
+    systolab_constructors = ALIGN(8);
+    . = ALIGN(8);
     KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array))
     systolab_constructors_end = .;
     *(.sdata .sdata.* .srodata .srodata.* .sbss .sbss.* .data .data.*)

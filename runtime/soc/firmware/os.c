@@ -7,6 +7,7 @@
 #include "firmware.h"
 #include "systolab/runtime.h"
 
+#ifndef SOC_IS_EMULATED
 int32_t soc_request(enum soc_service service, uintptr_t first, uintptr_t second, uintptr_t third) {
   volatile struct soc_request request = {service, {first, second, third}, 0, false};
   soc_read(SOC_FENCE);
@@ -23,6 +24,7 @@ int32_t soc_request(enum soc_service service, uintptr_t first, uintptr_t second,
   soc_invalidate_cache();
   return request.result;
 }
+#endif
 
 /* Printed text is sent a line at a time. */
 struct systolab_file {

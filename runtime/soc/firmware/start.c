@@ -18,15 +18,24 @@ __asm__(
     ".globl _start\n"
     "_start:\n"
     "  la sp, systolab_stack_top\n"
-    "  la t0, 1f\n"
+    "  la t0, systolab_trap\n"
     "  csrw mtvec, t0\n"
-    "  j start\n"
-    "1:\n"
+#ifdef __riscv_flen
+    "  li t0, 0x2200\n" /* Turns on the units for floats and vectors. */
+    "  csrs mstatus, t0\n"
+#endif
+#ifdef __riscv_vector
+    "  vsetvli t0, zero, e8, m1, ta, ma\n" /* The emulator refuses to move whole registers until a type is set. */
+#endif
+    "  tail start\n"
+    "  .balign 4\n"
+    ".globl systolab_trap\n"
+    "systolab_trap:\n"
     "  la sp, systolab_stack_top\n"
     "  csrr a0, mcause\n"
     "  csrr a1, mepc\n"
     "  csrr a2, mtval\n"
-    "  j trap\n"
+    "  tail trap\n"
     ".previous");
 
 __attribute__((used)) static void trap(uint32_t cause, uint32_t pc, uint32_t value) {

@@ -28,7 +28,7 @@ from systolab.toolchain.cross import PROCESSORS
 _TEMPLATES = Path(__file__).with_name("templates")
 _PROVIDERS = {
     "`board.c`": r"(npu_board|systolab)_\w+",
-    "the compiler's runtime": r"__\w+",
+    "the compiler's runtime": r"__(?!aeabi_mem)\w+",
     "the C library": r".*",
 }
 """The first pattern that matches a symbol says where it comes from."""
