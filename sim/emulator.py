@@ -20,6 +20,7 @@ _STORED_REGISTERS, _STORED = range(8, 32), struct.Struct("<24Q")
 _REQUEST = struct.Struct("<3q6Q")
 _NO_OP, _UNCOUNTED = -1, -2
 _ILLEGAL_INSTRUCTION, _VECTOR_LOAD, _VECTOR_STORE, _WHOLE_REGISTERS, _MASK = 2, 0x07, 0x27, 0b01000, 0b01011
+_EXECUTABLE, _VECTOR_ARITHMETIC, _AGNOSTIC = 4, 0x57, 0b1100
 _TRAPS = {
     1: "a jump to {:#x}, where there is no memory",
     2: "the illegal instruction {:#x}",
@@ -53,6 +54,23 @@ def _symbols(image: bytes) -> dict[str, tuple[int, int]]:
     return {names[at : names.index(0, at)].decode(errors="replace"): (value, size) for at, value, size in entries}
 
 
+def _with_undisturbed_tails(image: bytes) -> bytes:
+    """Turns the policies `ta` and `ma` into `tu` and `mu`, which is how many cores implement them.
+
+    With `ta`, rvsim fills a whole group of registers with ones after `vmv.s.x`, which may write only the first.
+    """
+    table, count = struct.unpack_from("<40xQ12xH", image)
+    patched = bytearray(image)
+    for flags, at, size in struct.iter_unpack("<8xQ8x2Q24x", image[table : table + 64 * count]):
+        end = at + size if flags & _EXECUTABLE else at
+        while at < end:
+            if image[at] & 0x7F == _VECTOR_ARITHMETIC and image[at + 1] >> 4 & 7 == 7 and image[at + 3] >> 6 != 2:
+                # This is vsetvli or vsetivli, and its last byte has the policies.
+                patched[at + 3] &= ~_AGNOSTIC
+            at += 4 if image[at] & 3 == 3 else 2
+    return bytes(patched)
+
+
 class _Core:
     """An in-order core that retires one instruction at a time, so that it stops exactly where it is told to."""
 
@@ -71,7 +89,7 @@ class _Core:
             ram_base=_MEMORY,
             ram_size=memory_bytes + 4096,  # `write` stores whole groups of registers.
         )
-        self._simulator = rvsim.Simulator(configuration, elf_data=image)
+        self._simulator = rvsim.Simulator(configuration, elf_data=_with_undisturbed_tails(image))
         self._symbols, self._max_cycles = _symbols(image), max_cycles
         self.registers, self.memory_end = self._simulator.regs, _MEMORY + memory_bytes
 
@@ -88,9 +106,9 @@ class _Core:
         before = simulator.instructions_retired
         why, _ = simulator.run_to(pc=list(addresses), cycles=max(self._max_cycles - simulator.cycle, 1))
         if why == "cycles":
-            limit = "host.max_cycles sets this limit"
             _fail(
-                f"the program has not ended after {self._max_cycles} cycles, and is at {self.place(simulator.pc)}; {limit}"
+                f"the program has not ended after {self._max_cycles} cycles, and is at {self.place(simulator.pc)};"
+                " host.max_cycles sets this limit"
             )
         if why != "pc":
             _fail(f"the core stopped at {self.place(simulator.pc)}")
@@ -127,9 +145,9 @@ class _Core:
             self.registers[number] = saved[number]
 
     def repeat_refused(self) -> bool:
-        """At the trap handler: runs the instruction again and goes on after it, if the simulator was wrong to refuse it.
+        """At the trap handler: runs the instruction again and goes on, if the simulator was wrong to refuse it.
 
-        Loads and stores of whole registers and of masks ignore LMUL, but rvsim wants their register to be a multiple of it.
+        Loads and stores of whole registers and of masks ignore LMUL, but rvsim aligns their register to it.
         """
         if self._simulator.csrs["mcause"] != _ILLEGAL_INSTRUCTION or "emulator_slot" not in self._symbols:
             return False

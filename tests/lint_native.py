@@ -15,7 +15,9 @@ from systolab.boards.design import BoardTarget
 from systolab.device import SIMULATED_PORT, Chip, Design, Device, rtl_files
 from systolab.executable.backends import NAMES, backend_named
 from systolab.executable.backends.cocotb import bench_units
+from systolab.executable.emulation import EmulatedHost
 from systolab.executable.firmware import firmware_units
+from systolab.executable.library import library_units
 from systolab.executable.units import GENERIC_MAIN, core_units, runtime_unit, support_units
 from systolab.plugins.loading import SHIPPED
 from systolab.progress import SILENT
@@ -23,10 +25,11 @@ from systolab.sim import npu, tile
 from systolab.sim.cocotb_simulator import verilate_bench
 from systolab.sim.verilate import source_arguments
 from systolab.target import load_target
+from systolab.target.host import Host
 from systolab.target.npu import NpuTarget
 from systolab.target.tile import TileTarget
 from systolab.toolchain.builder import Builder, Unit, building
-from systolab.toolchain.cross import RV32IM, CrossCompiler
+from systolab.toolchain.cross import PROCESSORS, RV32IM, CrossCompiler
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror", "-O2", "-S", "-o", "/dev/null")  # Some warnings need the optimizer.
 
@@ -72,6 +75,10 @@ def units(builder: Builder) -> Iterator[Unit]:
     yield from support_units()
     yield runtime_unit(GENERIC_MAIN)
     yield from firmware_units(CrossCompiler(builder, RV32IM), chip_with_blocks(), has_main=False)
+    emulated = EmulatedHost(Host(cpu="rv64gcv"), devices()[:2])
+    yield from emulated.firmware_units(CrossCompiler(builder, PROCESSORS["rv64gcv"]), ())
+    yield emulated.launcher_unit(SILENT)
+    yield from library_units(CrossCompiler(builder, PROCESSORS["cortex-m4"]), npu.core(NpuTarget()), heap_bytes=1024)
     for port in (None, SIMULATED_PORT):
         launcher = board.chip(BoardTarget.for_board("ulx3s"), port, SILENT).device
         parts = backend_named("board").device_parts(builder, launcher, waves=False)

@@ -115,7 +115,7 @@ class Runner:
         executable.link(folder / "program", [], [], [chip.device], backend, waves=waves, progress=self._progress)
 
     def _link_emulated(self, folder: Path, backend: Backend, waves: bool) -> None:
-        host = EmulatedHost(self._code.target.host, self._devices(backend))
+        host = EmulatedHost(self._code.target.host, self.devices(backend))
         self._link_firmware(folder, host)
         units = [host.launcher_unit(self._progress)]
         executable.link(

@@ -13,7 +13,9 @@ slow = pytest.mark.slow
 VECTORS = {"host.cpu": "rv64gcv"}
 
 
-@pytest.mark.parametrize("make", [lambda rng: convolution(rng, 8, 4, 16), lambda rng: quantizing(rng, 2051)], ids=["conv", "quantize"])
+@pytest.mark.parametrize(
+    "make", [lambda rng: convolution(rng, 8, 4, 16), lambda rng: quantizing(rng, 2051)], ids=["conv", "quantize"]
+)
 def test_vectors_give_the_same_bits_in_a_third_of_the_instructions(make, rng):
     source, inputs, expected = make(rng)
     counts = []
@@ -60,6 +62,16 @@ def test_a_fault_names_its_place(body, message, tmp_path):
     settings = VECTORS | {"host.max_cycles": 50_000}
     with pytest.raises(RunError, match=message):
         systolab.compile(matmul(2, 2, 2), backend="cpu", settings=settings, driver=tmp_path / "main.c").run()
+
+
+def test_an_instruction_that_ignores_lmul_touches_one_register(tmp_path):
+    code = "vsetivli zero, 4, e64, m2, ta, ma; vmv.s.x v9, %1; vmv.s.x v8, zero; vs1r.v v9, (%0)"
+    (tmp_path / "main.c").write_text(
+        "#include <stdio.h>\nint main(void) { long words[2];"
+        f'__asm__ volatile("{code}" :: "r"(words), "r"(42L) : "memory", "v8", "v9"); printf("%ld", words[0]); }}'
+    )
+    program = systolab.compile(matmul(2, 2, 2), backend="cpu", settings=VECTORS, driver=tmp_path / "main.c")
+    assert program.run().stdout == "42"
 
 
 def test_a_block_is_refused_by_name():
