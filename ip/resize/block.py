@@ -51,7 +51,7 @@ def bilinear_cycles(
     for row in range(rows):
         first = max(row * step + step // 2 - 0x8000, 0) >> 16
         beats = -(-min(first + 2, height) * row_bytes // BEAT_BYTES) - first * row_bytes // BEAT_BYTES
-        cycles += 4 + memory.latency + beats * max(BEAT_BYTES // memory.bus_bytes, 1) + columns * channels
+        cycles += 3 + memory.latency + beats * max(BEAT_BYTES // memory.bus_bytes, 1) + columns * channels
     return cycles + max(BEAT_BYTES // memory.bus_bytes, 1)
 
 
