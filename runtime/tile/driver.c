@@ -39,11 +39,17 @@ static void charge(void) {
   traffic = (struct traffic){0};
 }
 
+static bool is_same(const void *a, const void *b, size_t bytes) {
+  for (size_t i = 0; i < bytes; ++i)
+    if (((const char *)a)[i] != ((const char *)b)[i]) return false;
+  return true;
+}
+
 static void note_call(const tile_request *request, const tile_reply *reply) {
   if (traffic.calls++) {
-    traffic.same_a += !__builtin_memcmp(request->a, previous.a, sizeof previous.a);
-    traffic.same_b += !__builtin_memcmp(request->b, previous.b, sizeof previous.b);
-    traffic.same_c += !__builtin_memcmp(request->c, previous.c, sizeof previous.c);
+    traffic.same_a += is_same(request->a, previous.a, sizeof previous.a);
+    traffic.same_b += is_same(request->b, previous.b, sizeof previous.b);
+    traffic.same_c += is_same(request->c, previous.c, sizeof previous.c);
   }
   previous = *request;
   __builtin_memcpy(previous.c, reply->c, sizeof previous.c);

@@ -91,6 +91,7 @@ def test_bad_flags(tmp_path, arguments, message):
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
 
 
+@pytest.mark.slow
 def test_smallest_npu():
     report = systolab.synthesize("npu", settings=SMALLEST_NPU)
     rows = by_instance(report)
