@@ -1,6 +1,7 @@
 """The `cocotb` backend of a memory-mapped block: plays the host of `mapped_system.sv`, as `harness.cpp` does."""
 
 import struct
+from typing import cast
 
 import cocotb
 from cocotb.handle import HierarchyObject, LogicArrayObject, LogicObject
@@ -13,9 +14,7 @@ REQUEST = 1  # As in runtime/mapped/protocol.h.
 @cocotb.test()
 async def serve_driver(dut: HierarchyObject) -> None:
     def port(name: str) -> LogicObject | LogicArrayObject:
-        found = dut[name]
-        assert isinstance(found, LogicObject | LogicArrayObject)
-        return found
+        return cast(LogicObject | LogicArrayObject, dut[name])
 
     async def request(payload: bytes) -> bytes:
         expect_length(payload, 12)
