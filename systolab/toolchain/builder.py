@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -80,7 +80,7 @@ class Builder:
         jobs = [self._pool.submit(self.run, *job, what=what) for job in zip(commands, logs, strict=True)]
         for done, job in enumerate(jobs):
             self.progress.advance(what, done / len(jobs))
-            job.result()
+            _finish(job)
 
     def compile(self, units: Sequence[Unit], *, step: str) -> list[Path]:
         """The object of each unit. Those not yet cached are built in parallel, as the progress step `step`."""
@@ -91,7 +91,7 @@ class Builder:
                 jobs = [self._submit(entry, unit) for entry, unit in missing.items()]
                 for done, (job, unit) in enumerate(zip(jobs, missing.values(), strict=True)):
                     self.progress.advance(unit.source.name, done / len(jobs))
-                    job.result()
+                    _finish(job)
         return [entry / "unit.o" for entry in entries]
 
     def link(self, output: Path, inputs: Iterable[str | Path], *, cxx: bool, log: Path) -> None:
@@ -133,6 +133,14 @@ class Builder:
         except OSError:
             return [platform.machine(), platform.node()]
         return [line for line in first_core.splitlines() if line.startswith(_PROCESSOR_FIELDS)]
+
+
+def _finish(job: Future[Path] | Future[None]) -> None:
+    """Wait in short spells: a signal that another thread receives does not wake a wait without end."""
+    while not job.done():
+        with suppress(TimeoutError):
+            job.exception(timeout=0.2)
+    job.result()
 
 
 @contextmanager
