@@ -73,7 +73,7 @@ def _keep_evidence(folder: Path, servers: Sequence[Server]) -> list[str]:
     try:
         logs = cache.root() / "logs"
         logs.mkdir(parents=True, exist_ok=True)
-        for old in sorted(logs.iterdir())[:-_KEPT_LOGS]:
+        for old in sorted(filter(Path.is_dir, logs.iterdir()))[:-_KEPT_LOGS]:  # The compiler's logs are files.
             shutil.rmtree(old, ignore_errors=True)
         kept = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-", time.gmtime()), dir=logs))
         with (kept / "run.log").open("wb") as log:

@@ -28,7 +28,8 @@ class ClusterWorkers:
             import distributed
         except ImportError:
             raise InputError('--scheduler needs Dask: run `pip install ".[dask]"` in the checkout') from None
-        for name in ("distributed", "tornado"):  # They log tracebacks for the faults that this module explains.
+        # They log tracebacks for the faults that this module explains. Dask gives the client's logger its own level.
+        for name in ("distributed", "distributed.client", "tornado"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address, self._progress, self._dask = address, progress, distributed
         try:

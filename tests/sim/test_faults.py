@@ -13,6 +13,7 @@ import pytest
 
 from systolab.errors import InputError, RunError
 from systolab.executable.backends.cocotb import bench_units
+from systolab.executable.faults import _keep_evidence
 from systolab.executable.servers import start_server
 from systolab.progress import SILENT
 from systolab.sim.cocotb_simulator import build_simulator, python_variables
@@ -163,3 +164,12 @@ def test_an_ended_parent_leaves_no_compiler(blow, tmp_path):
         parent.send_signal(blow)
     assert parent.wait(120) == -blow
     eventually(lambda: not processes_with(marker))
+
+
+def test_the_compilers_logs_do_not_crowd_out_those_of_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("SYSTOLAB_CACHE", str(tmp_path))
+    (tmp_path / "logs").mkdir()
+    for name in ("stdout", "stderr", *(f"logs/fault-{n}.log" for n in range(100))):
+        (tmp_path / name).touch()
+    lines = [_keep_evidence(tmp_path, [])[-1] for _ in range(2)]
+    assert all(log_of(line).startswith("====") for line in lines)
