@@ -70,7 +70,7 @@ def _graph_of(model: onnx.ModelProto, path: Path, request: Request) -> Graph:
     opsets, newest = opsets_of(model.opset_import), onnx.defs.onnx_opset_version()
     if not 0 <= opsets.get("", 0) <= newest:
         raise Invalid(f"it uses opset {opsets['']}, and the newest that the installed `onnx` knows is {newest}")
-    refusals, builder = Refusals(), Builder(RULES)
+    refusals, builder = Refusals(), Builder(RULES, lone_softmax_in_floats=True)
     refused = _refused_inputs(model.graph, refusals)
     inputs = input_values([info for info in true_inputs(model.graph) if info.name not in refused], request)
     functions = {function_key(f.domain, f.name, f.overload): f for f in model.functions}

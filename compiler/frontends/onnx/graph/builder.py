@@ -37,6 +37,8 @@ class Builder:
     nodes: list[Node] = field(default_factory=list)
     memo: dict[Hashable, Value | None] = field(default_factory=dict)
     """For rules that would otherwise build the same nodes for each user of a value."""
+    lone_softmax_in_floats: bool = False
+    """ONNX classifiers have always had a float softmax's bits, which the row unit may miss by a step."""
 
     def at(self, source: Source) -> "Builder":
         return replace(self, source=source)

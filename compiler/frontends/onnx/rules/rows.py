@@ -171,6 +171,8 @@ def _softmax(reading: _Reading, formula: Formula, goal: Goal) -> Value:
     b = reading.b.at(reading.sources[0])
     logits = cast(Logits, logits_of(cast(Value, found.source))).scaled(found.input_factor)
     unit, is_masked = logits.unit, bool(logits.masks)
+    if b.lone_softmax_in_floats and not is_masked and math.prod(reading.shape) == reading.length:
+        raise Imprecise("a softmax of a single row is a classifier's result, which must keep its exact rounding")
     numbers = softmax_numbers(reading.length, unit, goal.scale / found.factor, reach=logits.reach, is_masked=is_masked)
     arrange = partial(reading.as_rows, b)
     inputs = [arrange(logits.integers(b))]
