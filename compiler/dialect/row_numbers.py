@@ -23,6 +23,7 @@ BYTE_REACH = 255
 """The largest distance of a byte from its zero point."""
 WIDE_REACH = Size.OPERAND_LIMIT * 3 // 4
 """The largest value that a wide sum is meant to give. The rest of the range is for taking off the row's mean."""
+LONE_SOFTMAX = "a softmax of a single row is a classifier's result, which must keep its exact rounding"
 
 _MASKED_REACH = 2**28
 _MASK_UNITS = 2.0**-23, 2.0**-10

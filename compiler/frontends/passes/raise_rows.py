@@ -12,7 +12,14 @@ from typing import cast
 import numpy as np
 
 from systolab.compiler.dialect.quantized import Clamp
-from systolab.compiler.dialect.row_numbers import Imprecise, NormNumbers, SoftmaxNumbers, norm_numbers, softmax_numbers
+from systolab.compiler.dialect.row_numbers import (
+    LONE_SOFTMAX,
+    Imprecise,
+    NormNumbers,
+    SoftmaxNumbers,
+    norm_numbers,
+    softmax_numbers,
+)
 from systolab.compiler.dialect.rows import Rows
 from systolab.compiler.frontends.expressions import Expression, Reading
 from systolab.compiler.frontends.row_formulas import Formula, NoFormula, along_row
@@ -91,6 +98,8 @@ def _numbers(formula: Formula, clamp: Clamp, reading: Reading) -> tuple[Rows, So
     length = math.prod(shape[axis] for axis in axes)
     if (softmax := formula.as_softmax(length)) and softmax.factor > 0 and softmax.offset.is_integer():
         clamp = replace(clamp, zero_point=clamp.zero_point + int(softmax.offset))
+        if length == math.prod(shape):
+            raise Imprecise(LONE_SOFTMAX)
         if not any(clamp.faults()):
             return cast(Rows, softmax.source), softmax_numbers(length, softmax.input_factor, 1 / softmax.factor), clamp
     if norm := formula.as_norm():

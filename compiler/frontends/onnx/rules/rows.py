@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from systolab.compiler.dialect.row_numbers import Imprecise, norm_numbers, softmax_numbers
+from systolab.compiler.dialect.row_numbers import LONE_SOFTMAX, Imprecise, norm_numbers, softmax_numbers
 from systolab.compiler.frontends.onnx.graph.builder import Builder
 from systolab.compiler.frontends.onnx.graph.nodes import Node, Own, Shape, Source, Value
 from systolab.compiler.frontends.onnx.rules.dequantized import Dequantized
@@ -172,7 +172,7 @@ def _softmax(reading: _Reading, formula: Formula, goal: Goal) -> Value:
     logits = cast(Logits, logits_of(cast(Value, found.source))).scaled(found.input_factor)
     unit, is_masked = logits.unit, bool(logits.masks)
     if b.lone_softmax_in_floats and not is_masked and math.prod(reading.shape) == reading.length:
-        raise Imprecise("a softmax of a single row is a classifier's result, which must keep its exact rounding")
+        raise Imprecise(LONE_SOFTMAX)
     numbers = softmax_numbers(reading.length, unit, goal.scale / found.factor, reach=logits.reach, is_masked=is_masked)
     arrange = partial(reading.as_rows, b)
     inputs = [arrange(logits.integers(b))]

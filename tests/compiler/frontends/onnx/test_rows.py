@@ -304,3 +304,10 @@ def test_a_norm_that_integers_cannot_follow_says_why(tmp_path):
     ops = systolab.estimate(m.save(tmp_path), "npu").ops
     reason = "its gains or biases are too large for the scale of its result, so it runs in floats"
     assert {op.reason for op in ops if op.name == "LayerNormalization"} == {reason}
+
+
+def test_a_classifiers_softmax_keeps_its_floats_and_says_why(tmp_path):
+    m = Model()
+    m.output(m.quantize(softmax((1, 10), -1)(m), PROBABILITY))
+    ops = systolab.estimate(m.save(tmp_path), "npu").ops
+    assert {op.placement for op in ops} == {"host"} and any("a single row" in op.reason for op in ops)
