@@ -9,14 +9,11 @@ import numpy as np
 from systolab.compiler.dialect.base import Standalone, verifier
 from systolab.compiler.dialect.fields import (
     array_faults,
-    broadcast_faults,
     broadcast_shape,
     integers,
-    tensor_faults,
     view_faults,
-    zero_point_faults,
 )
-from systolab.compiler.dialect.quantized import Centred, Clamp
+from systolab.compiler.dialect.quantized import Centred, Clamp, factor_faults
 from systolab.compiler.ir import build
 from systolab.compiler.ir.bindings import ext, ir
 from systolab.compiler.ir.query import bits, element_type, integer_range, shaped_type, static_shape
@@ -196,7 +193,4 @@ class WideProduct:
         return build.tensor_type(self.shape, build.integer(32))
 
     def faults(self) -> Iterator[str]:
-        for name, side in (("a", self.a), ("b", self.b)):
-            yield from tensor_faults(name, side.tensor, "i8")
-            yield from zero_point_faults(name, side.zero_point, side.unsigned)
-        yield from broadcast_faults(self.a.tensor, self.b.tensor)
+        yield from factor_faults(self.a, self.b)

@@ -224,6 +224,14 @@ class Centred:
     zero_point: int
 
 
+def factor_faults(a: Centred, b: Centred) -> Iterator[str]:
+    """What is wrong with the two operands of an elementwise product."""
+    for name, side in (("a", a), ("b", b)):
+        yield from tensor_faults(name, side.tensor, "i8")
+        yield from zero_point_faults(name, side.zero_point, side.unsigned)
+    yield from broadcast_faults(a.tensor, b.tensor)
+
+
 @dataclass(frozen=True)
 class QuantizedMul:
     """`a` is scaled in f32, rounded, and saturated at `MAX_SCALED`. The rest is exact, and a half rounds up."""
@@ -261,10 +269,7 @@ class QuantizedMul:
         return build.tensor_type(self.shape, build.integer(8))
 
     def faults(self) -> Iterator[str]:
-        for name, side in (("a", self.a), ("b", self.b)):
-            yield from tensor_faults(name, side.tensor, "i8")
-            yield from zero_point_faults(name, side.zero_point, side.unsigned)
-        yield from broadcast_faults(self.a.tensor, self.b.tensor)
+        yield from factor_faults(self.a, self.b)
         if not math.isfinite(self.scale):
             yield f"needs a finite scale, but it is {self.scale}"
         if not 1 <= self.shift <= MAX_SHIFT:

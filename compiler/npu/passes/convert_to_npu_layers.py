@@ -3,8 +3,9 @@
 Each becomes one or more `standalone.npu_layer`, between uploads of its operands and a download of its result.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
 from systolab.compiler.dialect.contraction import Contraction, ContractionOp
 from systolab.compiler.dialect.fixed_point import Rescale, RescaleOp, WideProduct, WideProductOp
@@ -44,6 +45,8 @@ from systolab.isa.machine import Unit
 from systolab.target.base import Target
 from systolab.target.npu import NpuTarget
 
+_Op = TypeVar("_Op", bound=ir.OpView)
+
 
 def run(root: ir.Operation, *, target: Target | None = None) -> None:
     npu = target if isinstance(target, NpuTarget) else NpuTarget()
@@ -54,26 +57,11 @@ def run(root: ir.Operation, *, target: Target | None = None) -> None:
             elif isinstance(op, PoolOp):
                 _convert_pool(op, npu)
     # Each kind is looked for anew, because a layer may have fused operations of the later kinds.
-    for product in find(root, WideProductOp):
-        if 0 not in static_shape(product.result):
-            with working_on(product):
-                _convert_wide_product(product, npu)
-    for rescale in find(root, RescaleOp):
-        if 0 not in static_shape(rescale.result):
-            with working_on(rescale):
-                _convert_rescale(rescale, npu)
-    for add in find(root, QuantizedAddOp):
-        if 0 not in static_shape(add.result):
-            with working_on(add):
-                _convert_add(add, npu)
-    for mul in find(root, QuantizedMulOp):
-        if 0 not in static_shape(mul.result):
-            with working_on(mul):
-                _convert_product(mul, npu)
-    for lookup in find(root, LookupOp):
-        if 0 not in static_shape(lookup.result):
-            with working_on(lookup):
-                _convert_lookup(lookup, npu)
+    _convert_each(find(root, WideProductOp), _convert_wide_product, npu)
+    _convert_each(find(root, RescaleOp), _convert_rescale, npu)
+    _convert_each(find(root, QuantizedAddOp), _convert_add, npu)
+    _convert_each(find(root, QuantizedMulOp), _convert_product, npu)
+    _convert_each(find(root, LookupOp), _convert_lookup, npu)
     for op in find(root, SoftmaxOp, NormOp, WideSumOp):
         with working_on(op):
             _convert_rows(op, npu)
@@ -83,6 +71,13 @@ def run(root: ir.Operation, *, target: Target | None = None) -> None:
             keep_on_host(op, "its bias has a fraction, and this npu has no unit that shifts sums to make room for one")
         else:
             keep_on_host(op, "the npu requantizes sums only on their way out of the array")
+
+
+def _convert_each(ops: Sequence[_Op], convert: Callable[[_Op, NpuTarget], None], npu: NpuTarget) -> None:
+    for op in ops:
+        if 0 not in static_shape(op.result):
+            with working_on(op):
+                convert(op, npu)
 
 
 def _convert_contraction(op: ContractionOp, target: NpuTarget) -> None:
