@@ -40,7 +40,7 @@ class ExtractStridedMetadataOp(ir.OpView):
     def __init__(self, source: ir.Value) -> None: ...
 
 class GetGlobalOp(ir.OpView):
-    name: ir.FlatSymbolRefAttr  # type: ignore[assignment]
+    name: ir.FlatSymbolRefAttr
 
 class GlobalOp(ir.OpView):
     sym_name: ir.StringAttr
